@@ -1,0 +1,247 @@
+/*
+** The result buffer, and comparisons.
+*/
+#include "harness.h"
+
+const char *th3codeName(int rc) {
+  static const char *const azName[] = {
+      "SQLITE_OK",       "SQLITE_ERROR",     "SQLITE_INTERNAL", "SQLITE_PERM",
+      "SQLITE_ABORT",    "SQLITE_BUSY",      "SQLITE_LOCKED",   "SQLITE_NOMEM",
+      "SQLITE_READONLY", "SQLITE_INTERRUPT", "SQLITE_IOERR",    "SQLITE_CORRUPT",
+      "SQLITE_NOTFOUND", "SQLITE_FULL",      "SQLITE_CANTOPEN", "SQLITE_PROTOCOL",
+      "SQLITE_EMPTY",    "SQLITE_SCHEMA",    "SQLITE_TOOBIG",   "SQLITE_CONSTRAINT",
+      "SQLITE_MISMATCH", "SQLITE_MISUSE",    "SQLITE_NOLFS",    "SQLITE_AUTH",
+      "SQLITE_FORMAT",   "SQLITE_RANGE",     "SQLITE_NOTADB",   "SQLITE_NOTICE",
+      "SQLITE_WARNING"};
+  rc &= 0xff;
+  if (rc == SQLITE_ROW) return "SQLITE_ROW";
+  if (rc == SQLITE_DONE) return "SQLITE_DONE";
+  return rc < TH3_COUNT(azName) ? azName[rc] : "SQLITE_UNKNOWN";
+}
+
+static void th3appendEscaped(th3buffer *pOut, const char *z, int n) {
+  int i;
+  th3bufferAppend(pOut, "\"", 1);
+  for (i = 0; i < n; i++) {
+    int c = (unsigned char)z[i];
+    if (c < ' ') {
+      th3bufferFormat(pOut, "\\0%d%d", c >> 3, c & 7);
+    } else {
+      if (c == '"' || c == '\\') th3bufferAppend(pOut, "\\", 1);
+      th3bufferAppend(pOut, z + i, 1);
+    }
+  }
+  th3bufferAppend(pOut, "\"", 1);
+}
+
+void th3resultAppendValue(th3buffer *pOut, const char *z, int n, int isQuoted) {
+  int i, needsBraces = isQuoted && n == 0, hasBrace = 0;
+  if (pOut->n) th3bufferAppend(pOut, " ", 1);
+  for (i = 0; isQuoted && i < n; i++) {
+    int c = (unsigned char)z[i];
+    if (c == '{' || c == '}') hasBrace = 1;
+    if (c <= ' ' || c == '"' || c == '\\') needsBraces = 1;
+  }
+  if (hasBrace) {
+    th3appendEscaped(pOut, z, n);
+  } else if (needsBraces) {
+    th3bufferFormat(pOut, "{%.*s}", n, z);
+  } else {
+    th3bufferAppend(pOut, z, n);
+  }
+}
+
+void th3resultAppend(th3state *p, const char *zValue) {
+  const char *z = zValue ? zValue : th3bufferText(&p->now.null);
+  th3resultAppendValue(&p->now.result, z, (int)strlen(z), zValue || !*z);
+}
+
+void th3resultAppendInt(th3state *p, sqlite3_int64 value) {
+  th3bufferFormat(&p->now.result, p->now.result.n ? " %lld" : "%lld", value);
+}
+
+void th3resultClear(th3state *p) { th3bufferTruncate(&p->now.result, 0); }
+
+const char *th3resultText(th3state *p) { return th3bufferText(&p->now.result); }
+
+void th3resultNull(th3state *p, const char *zNull) { th3bufferSet(&p->now.null, zNull); }
+
+void th3resultColumnNames(th3state *p, int enable) { p->now.columnNames = enable; }
+
+const char *th3columnBytes(sqlite3_stmt *pStmt, int i, int *pnByte) {
+  /* As text, a blob would depend on the database's encoding. */
+  int isBlob = sqlite3_column_type(pStmt, i) == SQLITE_BLOB;
+  const char *z = isBlob ? (const char *)sqlite3_column_blob(pStmt, i)
+                         : (const char *)sqlite3_column_text(pStmt, i);
+  *pnByte = 0;
+  if (!z) return sqlite3_errcode(sqlite3_db_handle(pStmt)) == SQLITE_NOMEM ? 0 : "";
+  *pnByte = sqlite3_column_bytes(pStmt, i);
+  return z;
+}
+
+static int th3appendRow(th3state *p, sqlite3_stmt *pStmt, void *pIsQuoted) {
+  int i, n, nColumn = sqlite3_column_count(pStmt), isQuoted = *(int *)pIsQuoted;
+  for (i = 0; i < nColumn; i++) {
+    const char *z;
+    if (p->now.columnNames) {
+      z = sqlite3_column_name(pStmt, i);
+      if (!z) return SQLITE_NOMEM;
+      th3resultAppendValue(&p->now.result, z, (int)strlen(z), isQuoted);
+    }
+    if (sqlite3_column_type(pStmt, i) == SQLITE_NULL) {
+      th3resultAppend(p, 0);
+    } else {
+      z = th3columnBytes(pStmt, i, &n);
+      if (!z) return SQLITE_NOMEM;
+      th3resultAppendValue(&p->now.result, z, n, isQuoted);
+    }
+  }
+  return SQLITE_OK;
+}
+
+static void th3appendError(th3buffer *pOut, int rc, th3buffer *pMessage, int isQuoted) {
+  if (rc != SQLITE_OK) {
+    th3resultAppendValue(pOut, th3codeName(rc), (int)strlen(th3codeName(rc)), 0);
+    th3resultAppendValue(pOut, th3bufferText(pMessage), pMessage->n, isQuoted);
+  }
+  th3bufferFree(pMessage);
+}
+
+static int th3evaluateToResult(th3state *p, int iDb, const char *zSql, int isQuoted) {
+  th3buffer message = {0, 0, 0};
+  int rc = th3evaluate(p, iDb, zSql, 0, th3appendRow, &isQuoted, &message);
+  th3appendError(&p->now.result, rc, &message, isQuoted);
+  return rc;
+}
+
+int th3dbEval(th3state *p, int iDb, const char *zSql) {
+  return th3evaluateToResult(p, iDb, zSql, 1);
+}
+
+int th3dbEvalJson(th3state *p, int iDb, const char *zSql) {
+  return th3evaluateToResult(p, iDb, zSql, 0);
+}
+
+int th3dbRun(th3state *p, int iDb, const char *zSql) {
+  return th3evaluate(p, iDb, zSql, 0, 0, 0, 0);
+}
+
+int th3checkBegins(th3state *p) {
+  if (th3mustStop(p) || p->mode == TH3_MODE_REPLAY || th3faultIsOver(p)) return 0;
+  if (p->mode != TH3_MODE_LIVE) return 1;
+  if (p->caseSelection != TH3_SELECT_ALL) return 0;
+  th3total.nTest++;
+  return 1;
+}
+
+int th3firstDifference(const char *zA, int nA, const char *zB, int nB) {
+  int i = 0;
+  while (i < nA && i < nB && zA[i] == zB[i]) i++;
+  return i;
+}
+
+static void th3compare(th3state *p, const char *zWhat, const char *zExpected, int nExpected,
+                       const char *zGot, int nGot) {
+  if (!th3checkBegins(p)) return;
+  if (nExpected == nGot && memcmp(zExpected, zGot, (size_t)nGot) == 0) return;
+  if (th3error(p, "%s differs", zWhat)) {
+    int iFocus = th3firstDifference(zExpected, nExpected, zGot, nGot);
+    th3errorDetail("expected", zExpected, nExpected, iFocus);
+    th3errorDetail("got", zGot, nGot, iFocus);
+  }
+}
+
+void th3testCheck(th3state *p, const char *zExpected) {
+  th3compare(p, "result", zExpected, (int)strlen(zExpected), th3resultText(p), p->now.result.n);
+}
+
+void th3testCheckSql(th3state *p, int iDb, const char *zSql, const char *zExpected) {
+  th3resultClear(p);
+  th3dbEval(p, iDb, zSql);
+  th3testCheck(p, zExpected);
+}
+
+void th3testCheckText(th3state *p, const char *zExpected, const char *zActual) {
+  if (!zExpected != !zActual) {
+    th3testCheckThat(p, 0,
+                     zActual ? "the text must be a null pointer" : "the text must not be null");
+    return;
+  }
+  if (!zActual) zExpected = zActual = "";
+  th3compare(p, "text", zExpected, (int)strlen(zExpected), zActual, (int)strlen(zActual));
+}
+
+void th3testCheckInt64(th3state *p, sqlite3_int64 expected, sqlite3_int64 actual) {
+  th3buffer text = {0, 0, 0};
+  int nExpected;
+  if (expected == actual) {
+    th3checkBegins(p);
+    return;
+  }
+  th3bufferFormat(&text, "%lld", expected);
+  nExpected = text.n;
+  th3bufferFormat(&text, "%lld", actual);
+  th3compare(p, "number", text.z, nExpected, th3bufferText(&text) + nExpected, text.n - nExpected);
+  th3bufferFree(&text);
+}
+
+void th3testCheckInt(th3state *p, int expected, int actual) {
+  /* Under a fault, a call that should have succeeded may fail in the way that fits it. */
+  if (expected != actual && th3faultEnded(p, actual)) return;
+  th3testCheckInt64(p, expected, actual);
+}
+
+void th3testCheckThat(th3state *p, int condition, const char *zRule) {
+  if (th3checkBegins(p) && !condition) th3error(p, "%s", zRule);
+}
+
+static void th3compareGlob(th3state *p, const char *zWhat, const char *zPattern,
+                           const th3buffer *pGot, int mustMatch) {
+  th3buffer copy = {0, 0, 0};
+  const char *z = th3bufferText(pGot);
+  int i;
+  if (!th3checkBegins(p)) return;
+  if ((int)strlen(z) < pGot->n) {
+    /* A zero byte must not hide what follows it: spell it as one character that is not zero. */
+    for (i = 0; i < pGot->n; i++) th3bufferAppend(&copy, z[i] ? z + i : "\300\200", z[i] ? 1 : 2);
+    z = th3bufferText(&copy);
+  }
+  if (th3glob(zPattern, z) != mustMatch &&
+      th3error(p, mustMatch ? "%s does not match" : "%s matches, but must not", zWhat)) {
+    th3errorDetail(mustMatch ? "expected" : "pattern", zPattern, (int)strlen(zPattern), 0);
+    th3errorDetail("got", th3bufferText(pGot), pGot->n, 0);
+  }
+  th3bufferFree(&copy);
+}
+
+void th3testCheckGlob(th3state *p, const char *zPattern) {
+  th3compareGlob(p, "result", zPattern, &p->now.result, 1);
+}
+
+void th3testCheckNotGlob(th3state *p, const char *zPattern) {
+  th3compareGlob(p, "result", zPattern, &p->now.result, 0);
+}
+
+static int th3appendPlanRow(th3state *p, sqlite3_stmt *pStmt, void *pPlan) {
+  int n;
+  const char *z = th3columnBytes(pStmt, sqlite3_column_count(pStmt) - 1, &n);
+  (void)p;
+  if (!z) return SQLITE_NOMEM;
+  th3resultAppendValue((th3buffer *)pPlan, z, n, 0);
+  return SQLITE_OK;
+}
+
+/* Plans and logs are compared on the clean run only: a fault may rightly change them. */
+void th3testCheckPlan(th3state *p, int iDb, const char *zSql, const char *zPattern) {
+  th3buffer plan = {0, 0, 0}, message = {0, 0, 0};
+  int rc = th3evaluate(p, iDb, zSql, 1, th3appendPlanRow, &plan, &message);
+  th3appendError(&plan, rc, &message, 1);
+  if (p->mode == TH3_MODE_LIVE) th3compareGlob(p, "query plan", zPattern, &plan, 1);
+  th3bufferFree(&plan);
+}
+
+void th3testCheckLog(th3state *p, const char *zPattern) {
+  if (p->mode != TH3_MODE_LIVE) return;
+  if (p->isLogCut) th3error(p, "this case logged too much for the harness to keep");
+  th3compareGlob(p, "log", zPattern, &p->now.log, 1);
+}

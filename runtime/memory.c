@@ -1,0 +1,85 @@
+/*
+** The harness's own memory, from malloc() or from the one static array of TH3_HEAP_SIZE.
+*/
+#include "base.h"
+
+#ifdef TH3_HEAP_SIZE
+static void *th3systemRealloc(void *pOld, size_t nByte) {
+  static union {
+    th3i64 alignment;
+    char a[TH3_HEAP_SIZE];
+  } space;
+  static th3arena arena;
+  static int isReady;
+  if (!isReady) th3arenaInit(&arena, space.a, sizeof(space.a));
+  isReady = 1;
+  if (nByte) return th3arenaRealloc(&arena, pOld, nByte);
+  th3arenaFree(&arena, pOld);
+  return 0;
+}
+#else
+#include <stdlib.h>
+static void *th3systemRealloc(void *pOld, size_t nByte) {
+  if (nByte) return realloc(pOld, nByte);
+  free(pOld);
+  return 0;
+}
+#endif
+
+/* Stands before each allocation, and keeps the alignment of malloc(). */
+typedef union th3header {
+  size_t nByte;
+  th3i64 integer;
+  void *aPointer[2];
+} th3header;
+
+int th3outOfMemory;
+
+static struct {
+  size_t nUsed, nPeak, nBase;
+} th3memory;
+
+/* A size of 0 frees. */
+static void *th3resize(void *pOld, size_t nByte) {
+  th3header *pHeader = pOld ? (th3header *)pOld - 1 : 0;
+  size_t nOld = pHeader ? pHeader->nByte : 0;
+  th3lock();
+  if (nByte + sizeof(th3header) < nByte) {
+    pHeader = 0;
+  } else {
+    pHeader = (th3header *)th3systemRealloc(pHeader, nByte ? nByte + sizeof(th3header) : 0);
+  }
+  if (pHeader || !nByte) {
+    th3memory.nUsed += nByte - nOld;
+    th3memory.nPeak = TH3_MAX(th3memory.nPeak, th3memory.nUsed);
+  } else {
+    th3outOfMemory = 1;
+  }
+  th3unlock();
+  if (!pHeader) return 0;
+  pHeader->nByte = nByte;
+  return pHeader + 1;
+}
+
+void *th3realloc(void *pOld, size_t nByte) { return th3resize(pOld, nByte ? nByte : 1); }
+
+void *th3alloc(size_t nByte) {
+  void *pNew = th3realloc(0, nByte);
+  return pNew ? memset(pNew, 0, nByte) : 0;
+}
+
+char *th3strdup(const char *z) {
+  size_t nByte = strlen(z) + 1;
+  void *pNew = th3realloc(0, nByte);
+  return pNew ? (char *)memcpy(pNew, z, nByte) : 0;
+}
+
+void th3free(void *pOld) {
+  if (pOld) th3resize(pOld, 0);
+}
+
+size_t th3memoryPeak(void) {
+  size_t nPeak = th3memory.nPeak - th3memory.nBase;
+  th3memory.nBase = th3memory.nPeak = th3memory.nUsed;
+  return nPeak;
+}

@@ -1,0 +1,173 @@
+/*
+** The script interpreter. Each command is a call of the C interface.
+*/
+#include "harness.h"
+
+/* The next byte, or 0 at the end. */
+static int th3scriptByte(th3cursor *pCursor) {
+  int c;
+  if (!pCursor->pChunk->z) return 0;
+  c = (unsigned char)pCursor->pChunk->z[pCursor->i++];
+  if (pCursor->i == pCursor->pChunk->n) {
+    pCursor->pChunk++;
+    pCursor->i = 0;
+  }
+  return c;
+}
+
+static int th3scriptNumber(th3cursor *pCursor) {
+  int value = 0, shift = 0, c;
+  do {
+    c = th3scriptByte(pCursor);
+    value |= (c & 0x7f) << shift;
+    shift += 7;
+  } while (c & 0x80);
+  return value;
+}
+
+th3op th3scriptRead(th3cursor *pCursor, int *pLine, th3buffer *pArgument) {
+  th3op op = (th3op)th3scriptByte(pCursor);
+  int line = th3scriptNumber(pCursor), n = th3scriptNumber(pCursor);
+  if (pLine) *pLine = line;
+  if (pArgument) th3bufferTruncate(pArgument, 0);
+  while (n > 0) {
+    int nPart = TH3_MIN(n, pCursor->pChunk->n - pCursor->i);
+    if (pArgument) th3bufferAppend(pArgument, pCursor->pChunk->z + pCursor->i, nPart);
+    pCursor->i += nPart - 1;
+    th3scriptByte(pCursor);
+    n -= nPart;
+  }
+  return op;
+}
+
+void th3scriptSkipBlock(th3cursor *pCursor) {
+  int depth = 1;
+  while (depth > 0) {
+    th3op op = th3scriptRead(pCursor, 0, 0);
+    if (op == TH3_OP_IF || op == TH3_OP_RECOVER) depth++;
+    if (op == TH3_OP_ENDIF || op == TH3_OP_END_RECOVER) depth--;
+    if (op == TH3_OP_END || (op == TH3_OP_ELSE && depth == 1)) return;
+  }
+}
+
+/* The connection that a command names, or else the current one. */
+static int th3scriptConnection(const th3state *p, const char *zArgument) {
+  return *zArgument ? *zArgument - '0' : p->now.iDb;
+}
+
+static void th3scriptEvaluate(th3state *p, int iDb, int (*xEval)(th3state *, int, const char *)) {
+  xEval(p, iDb, th3bufferText(&p->now.input));
+  th3bufferTruncate(&p->now.input, 0);
+}
+
+static void th3scriptCall(th3state *p, th3op op, const char *zIndex) {
+  int line = p->line;
+  int rc = p->pModule->aCall[th3parseNumber(&zIndex)](p);
+  th3at(p, p->pModule->zFile, line);
+  if (op == TH3_OP_ENTRY) th3caseEnd(p);
+  if (rc != 0 && !th3faultEnded(p, rc)) {
+    th3error(p, "%s returned %d", op == TH3_OP_ENTRY ? "the module" : "the function", rc);
+  }
+}
+
+/* Gather the bytes of a database image, then store them. Both arguments start with a number. */
+static void th3scriptFile(th3state *p, th3op op, const char *zArgument) {
+  const char *z = zArgument;
+  th3i64 number = th3parseNumber(&z);
+  int rc;
+  if (!*z++) return;
+  if (op == TH3_OP_BYTES) {
+    th3imageWrite(&p->pendingFile, number, z, p->argument.n - (int)(z - zArgument));
+    return;
+  }
+  th3imageResize(&p->pendingFile, number);
+  th3parkConnections(p, z);
+  rc = th3fileStore(z, &p->pendingFile);
+  if (rc != SQLITE_OK) th3error(p, "cannot write %s: %s", z, th3codeName(rc));
+  th3imageFree(&p->pendingFile);
+}
+
+static void th3scriptCheck(th3state *p, th3op op, const char *z) {
+  int iDb = p->now.iDb;
+  if (op == TH3_OP_PLAN) {
+    th3testCheckPlan(p, iDb, th3bufferText(&p->now.input), z);
+    p->now.isInputSpent = 1;
+  } else if (op == TH3_OP_ROWS) {
+    th3testCheckRows(p, iDb, th3bufferText(&p->now.input), z);
+    th3bufferTruncate(&p->now.input, 0);
+  } else {
+    th3scriptEvaluate(p, iDb, op == TH3_OP_JSON ? th3dbEvalJson : th3dbEval);
+    switch (op) {
+    case TH3_OP_GLOB: th3testCheckGlob(p, z); break;
+    case TH3_OP_NOTGLOB: th3testCheckNotGlob(p, z); break;
+    case TH3_OP_LOG: th3testCheckLog(p, z); break;
+    default: th3testCheck(p, z); break;
+    }
+  }
+}
+
+static void th3scriptStep(th3state *p, th3op op, const th3cursor *pStep, th3cursor *pNext) {
+  const char *z = th3bufferText(&p->argument);
+  switch (op) {
+  case TH3_OP_CASE:
+    th3caseBegin(p, z);
+    th3faultAtStep(p, op, pNext);
+    break;
+  case TH3_OP_SQL:
+    if (p->now.isInputSpent) th3bufferTruncate(&p->now.input, 0);
+    p->now.isInputSpent = 0;
+    th3bufferAppend(&p->now.input, z, p->argument.n);
+    break;
+  case TH3_OP_RESULT:
+  case TH3_OP_JSON:
+  case TH3_OP_GLOB:
+  case TH3_OP_NOTGLOB:
+  case TH3_OP_ROWS:
+  case TH3_OP_PLAN:
+  case TH3_OP_LOG: th3scriptCheck(p, op, z); break;
+  case TH3_OP_RUN: th3scriptEvaluate(p, th3scriptConnection(p, z), th3dbRun); break;
+  case TH3_OP_OPEN:
+  case TH3_OP_NEW:
+    th3dbClose(p, p->now.iDb);
+    th3faultAtOpen(p, pStep);
+    (op == TH3_OP_NEW ? th3dbNew : th3dbOpen)(p, p->now.iDb, z);
+    break;
+  case TH3_OP_DB: p->now.iDb = th3scriptConnection(p, z); break;
+  case TH3_OP_CLOSE: th3dbClose(p, th3scriptConnection(p, z)); break;
+  case TH3_OP_CLOSE_ALL: th3dbCloseAll(p); break;
+  case TH3_OP_NULL: th3resultNull(p, z); break;
+  case TH3_OP_COLUMN_NAMES: th3resultColumnNames(p, *z == '1'); break;
+  case TH3_OP_PRINT: th3print(p, *z ? z : th3bufferText(&p->now.input)); break;
+  case TH3_OP_IF:
+    if (!th3property(p, z)) th3scriptSkipBlock(pNext);
+    break;
+  case TH3_OP_ELSE:
+  case TH3_OP_RECOVER: th3scriptSkipBlock(pNext); break;
+  case TH3_OP_CALL:
+  case TH3_OP_ENTRY: th3scriptCall(p, op, z); break;
+  case TH3_OP_BYTES:
+  case TH3_OP_FILE: th3scriptFile(p, op, z); break;
+  case TH3_OP_FAULT:
+  case TH3_OP_NOFAULT: th3faultAtStep(p, op, pNext); break;
+  case TH3_OP_END:
+  case TH3_OP_DECLARE:
+  case TH3_OP_ENDIF:
+  case TH3_OP_END_RECOVER: break;
+  }
+}
+
+void th3scriptRun(th3state *p, th3cursor *pCursor, const th3cursor *pStop, th3op until) {
+  while (!th3mustStop(p) && !th3faultIsOver(p)) {
+    th3cursor step = *pCursor;
+    int line;
+    th3op op;
+    /* A branch that is not taken may jump over the stop. */
+    if (pStop &&
+        (step.pChunk == pStop->pChunk ? step.i >= pStop->i : step.pChunk > pStop->pChunk)) {
+      return;
+    }
+    op = th3scriptRead(pCursor, &line, &p->argument);
+    if (op == TH3_OP_END || op == until || th3mustStop(p)) return;
+    th3scriptStep(th3at(p, p->pModule->zFile, line), op, &step, pCursor);
+  }
+}

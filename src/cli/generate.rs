@@ -1,0 +1,49 @@
+//! `th3gen INPUT...`
+
+use std::io::{self, BufWriter, Write};
+
+use anyhow::{Context, Result};
+use camino::Utf8PathBuf;
+use clap::{CommandFactory, Parser, ValueHint};
+
+use super::Outcome;
+use super::arguments::{self, Arguments};
+use crate::inputs::options::SuiteOptions;
+use crate::{emit, files};
+
+const EXAMPLES: &str = "\
+Examples:
+  th3gen make quick.rc                  Test the bundled SQLite with the built-in library
+  th3gen *.test *.cfg > prog.c          Write a program; build it with: cc -o prog prog.c sqlite3.c
+  th3gen demo.rc --seed 7 -o prog.c     Bake a run option in, for a device with no command line";
+
+/// Writes one C program that runs every test module under every configuration
+#[derive(Parser)]
+#[command(name = "th3gen", version, after_help = EXAMPLES)]
+struct Options {
+    /// Write the program here instead of to stdout
+    #[arg(short, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    output: Option<Utf8PathBuf>,
+    #[command(flatten)]
+    suite: SuiteOptions,
+}
+
+pub fn command() -> clap::Command {
+    arguments::with_inputs(Options::command())
+}
+
+pub fn run(words: &[String]) -> Result<Outcome> {
+    let arguments = Arguments::<Options>::without_build(command(), words)?;
+    let options = &arguments.options;
+    let suite = arguments.suite(&options.suite)?;
+    arguments.check_output(options.output.as_deref())?;
+    let write = |out: &mut dyn Write| emit::program(&suite, &options.suite.run.words(), out);
+    match &options.output {
+        Some(path) => files::write_whole(path, files::DATA, write)?,
+        None => {
+            let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+            write(&mut out).and_then(|()| out.flush()).context("cannot write the program")?;
+        }
+    }
+    Ok(Outcome::Passed)
+}

@@ -1,0 +1,111 @@
+//! The tables of modules, configurations and baked options, through the templates.
+
+use minijinja::value::Serde;
+use minijinja::{Environment, UndefinedBehavior, Value, context};
+
+use super::literal::Strings;
+use crate::inputs::builtin;
+use crate::suite::{Action, Config, Module, Slots, Suite, Threading};
+
+/// Users' text reaches a template only as a value that is already C.
+fn render(template: &str, values: Value) -> String {
+    let mut environment = Environment::new();
+    environment.set_undefined_behavior(UndefinedBehavior::Strict);
+    environment.render_str(template, values).expect("the templates are ours") + "\n"
+}
+
+fn module_values(module: &Module, strings: &mut Strings) -> Value {
+    let disallowed = module.disallowed.iter().map(|name| format!("!{name}"));
+    let condition: Vec<String> = module.required.iter().cloned().chain(disallowed).collect();
+    let version = module.minimum_version.map(|version| format!("SQLite {version}"));
+    let needs: Vec<String> = version.into_iter().chain(module.compile_if.iter().cloned()).collect();
+    let compiled_out =
+        (!needs.is_empty()).then(|| strings.add(&format!("needs {}", needs.join(" and "))));
+    context! {
+        name => strings.add(&module.name),
+        file => strings.add(&module.source.name),
+        line => module.line,
+        condition => strings.add(&condition.join(" ")),
+        minimum_kib => module.minimum_heap.div_ceil(1024).min(u32::MAX.into()),
+        faults => module.faults.0,
+        computes_names => u8::from(module.computes_names),
+        compiled_out,
+        has_calls => module.steps.iter().any(|step| matches!(step.action, Action::Call(..))),
+    }
+}
+
+fn config_values(config: &Config, strings: &mut Strings) -> Value {
+    let mut settings = Vec::new();
+    for (sql, _) in &config.sql {
+        let (sql, needs) = (strings.add(sql), strings.add(""));
+        settings.push(context! { pragma => 0, sql, answer => 0, needs, is_for_new_files => 0 });
+    }
+    for setting in config.pragmas.values() {
+        settings.push(context! {
+            pragma => strings.add(setting.pragma),
+            sql => strings.add(&format!("PRAGMA {} = {}", setting.pragma, setting.value)),
+            answer => strings.add(&setting.answer),
+            needs => strings.add(format!("!OMIT_PRAGMA {}", setting.needs).trim_end()),
+            is_for_new_files => u8::from(setting.is_for_new_files),
+        });
+    }
+    let slots =
+        |slots: Option<Slots>| Value::from(Serde(slots.unwrap_or(Slots { size: -1, count: 0 })));
+    context! {
+        name => strings.add(&config.name),
+        file => strings.add(&config.file),
+        is_users => u8::from(config.is_users),
+        settings,
+        limits => Serde(Vec::from_iter(&config.limits)),
+        properties => strings.add(&config.properties.join(" ")),
+        heap => config.heap.unwrap_or(0),
+        lookaside => slots(config.lookaside),
+        pagecache => slots(config.pagecache),
+        threading => match config.threading {
+            None => "0",
+            Some(Threading::Single) => "SQLITE_CONFIG_SINGLETHREAD",
+            Some(Threading::Multi) => "SQLITE_CONFIG_MULTITHREAD",
+            Some(Threading::Serialized) => "SQLITE_CONFIG_SERIALIZED",
+        },
+        shared_cache => config.shared_cache.map_or(-1, i8::from),
+        optimizations => u8::from(!config.optimizations_off),
+        memdebug => u8::from(config.memdebug),
+        storage => strings.add(config.storage.as_deref().unwrap_or("ram")),
+        vfs => strings.add_optional(config.vfs.as_deref()),
+        directory => strings.add_optional(config.directory.as_deref()),
+        sector_size => config.sector_size.unwrap_or(512),
+        device => config.device,
+        configure => config.configure.as_deref().unwrap_or("0"),
+        setup => config.setup.as_deref().unwrap_or("0"),
+    }
+}
+
+pub fn suite(suite: &Suite) -> String {
+    let mut strings = Strings::new("th3suiteText");
+    let modules: Vec<Value> =
+        suite.modules.iter().map(|each| module_values(each, &mut strings)).collect();
+    let configs: Vec<Value> =
+        suite.configs.iter().map(|each| config_values(each, &mut strings)).collect();
+    let hooks =
+        suite.configs.iter().flat_map(|config| [&config.configure, &config.setup]).flatten();
+    let values = context! {
+        modules,
+        configs,
+        hooks => Serde(std::collections::BTreeSet::from_iter(hooks)),
+        omissions => Vec::from_iter(builtin::sqlite_omissions()),
+        long_strings => strings.definitions,
+    };
+    render(include_str!("../../templates/suite.c.jinja"), values)
+}
+
+pub fn options(words: &[String]) -> String {
+    let mut strings = Strings::new("th3optionText");
+    let options: Vec<String> = words.iter().map(|word| strings.add(word)).collect();
+    let values = context! { options, long_strings => strings.definitions };
+    render(include_str!("../../templates/options.c.jinja"), values)
+}
+
+pub fn banner() -> String {
+    let values = context! { version => env!("CARGO_PKG_VERSION") };
+    render(include_str!("../../templates/banner.c.jinja"), values)
+}

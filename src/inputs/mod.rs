@@ -1,0 +1,9 @@
+//! From the words of a command line to files, compiler words and options.
+
+pub mod builtin;
+mod location;
+pub mod options;
+mod words;
+
+pub use location::Location;
+pub use words::{BuildWords, Flag, Words};

@@ -1,0 +1,83 @@
+//! From text to the model. Every mistake in every file is found in one run.
+
+mod c_source;
+mod config;
+mod flow;
+mod header;
+mod image;
+mod lines;
+mod pragmas;
+mod rows;
+mod script;
+mod values;
+
+use std::collections::HashMap;
+
+use pest::Parser;
+use pest::iterators::Pairs;
+use rayon::prelude::*;
+
+use crate::inputs::{Location, Words};
+use crate::problem::{Problem, Problems};
+use crate::suite::{Action, Kind, Module, Op, Source, Step, Suite};
+
+#[derive(pest_derive::Parser)]
+#[grammar = "parse/grammar.pest"]
+struct Grammar;
+
+/// The tokens of `text`, or the offset at which it stops fitting `rule`.
+fn tokens(rule: Rule, text: &str) -> Result<Pairs<'_, Rule>, usize> {
+    Grammar::parse(rule, text).map_err(|error| match error.location {
+        pest::error::InputLocation::Pos(offset) => offset,
+        pest::error::InputLocation::Span((offset, _)) => offset,
+    })
+}
+
+/// Reads the modules and configurations that `words` name, adding to the `problems` so far.
+/// Each of `overrides` is a `KEY=VALUE` for every configuration.
+pub fn suite(
+    words: &Words,
+    overrides: &[String],
+    mut problems: Problems,
+) -> Result<Suite, Problems> {
+    let lacks_modules = words.modules.is_empty() && problems.0.is_empty();
+    let parsed: Vec<_> = words
+        .modules
+        .par_iter()
+        .map(|location| module(location.read_text()?, &location.folder()))
+        .collect();
+    let modules: Vec<Module> = parsed.into_iter().filter_map(|each| problems.keep(each)).collect();
+    let mut first_by_name = HashMap::new();
+    for module in &modules {
+        let first = *first_by_name.entry(&module.name).or_insert(&module.source.name);
+        if !std::ptr::eq(first, &module.source.name) {
+            let message = format!("{first} also has a module named `{}`", module.name);
+            let place = module.source.place(module.line);
+            problems.push(Problem::new(message).at(place).hint("rename one of them"));
+        }
+    }
+
+    let default = [Location::Builtin("configs/c1.cfg".into())];
+    let locations = if words.configs.is_empty() { &default[..] } else { &words.configs };
+    let configs = config::parse_all(locations, overrides, &mut problems);
+    if lacks_modules {
+        let hint = "name .test files, a folder of them, or a preset such as quick.rc";
+        problems.push(Problem::new("no test module was given").hint(hint));
+    }
+    problems.or(Suite { modules, configs })
+}
+
+/// Parses one module. The files that it names are relative to `folder`.
+pub fn module(source: Source, folder: &Location) -> Result<Module, Problems> {
+    let mut problems = Problems::default();
+    let (mut module, body) = header::parse(source, &mut problems)?;
+    module.steps.push(Step { line: module.line, action: Action::Op(Op::Open, "test.db".into()) });
+    if module.kind == Kind::C {
+        c_source::parse_module(&mut module, body, &mut problems);
+    } else {
+        script::parse(&mut module, body, folder, &mut problems);
+    }
+    module.steps.shrink_to_fit();
+    problems.0.sort_by_key(|problem| problem.place.as_ref().map(|place| place.line));
+    problems.or(module)
+}

@@ -1,0 +1,3 @@
+//! From results to what people and tools read.
+
+pub mod log;

@@ -1,0 +1,124 @@
+//! Build products kept between runs, by a hash of all that went into them.
+//!
+//! An entry is a folder, with a lock file beside it. Its seal, a checksum of its files, is written
+//! last and verified on each use, so an entry that is half made or damaged is made again.
+
+use std::fs::{self, File, TryLockError};
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Context, Result};
+use camino::{Utf8Path, Utf8PathBuf};
+use etcetera::BaseStrategy;
+
+use crate::process;
+
+const SEAL: &str = "seal";
+/// Past this size, the entries that were used longest ago are removed.
+const MAX_BYTES: u64 = 2 << 30;
+/// An entry used within this time may be part of a build that is still going on.
+const IN_USE: Duration = Duration::from_secs(24 * 60 * 60);
+
+#[derive(Debug, Clone)]
+pub struct Cache {
+    folder: Utf8PathBuf,
+}
+
+impl Cache {
+    /// The user's cache, or one in `fallback` if that cannot be written.
+    pub fn open(fallback: &Utf8Path) -> Result<Self> {
+        let users = match std::env::var_os("TH3GEN_CACHE") {
+            Some(folder) => Some(folder.into()),
+            None => {
+                etcetera::choose_base_strategy().ok().map(|base| base.cache_dir().join("th3gen"))
+            }
+        };
+        let usable = |root: std::path::PathBuf| {
+            let folder = camino::absolute_utf8(root.join("entries")).ok()?;
+            fs::create_dir_all(&folder).and_then(|()| tempfile::tempfile_in(&folder)).ok()?;
+            Some(Self { folder })
+        };
+        users
+            .and_then(usable)
+            .or_else(|| usable(fallback.into()))
+            .context("cannot make a cache folder")
+    }
+
+    /// The folder of the entry for `key`, which holds the files `names`. If it is missing,
+    /// `make` fills it, while other runs that want it wait.
+    pub fn entry(
+        &self,
+        key: blake3::Hash,
+        names: &[&str],
+        make: impl FnOnce(&Utf8Path) -> Result<()>,
+    ) -> Result<Utf8PathBuf> {
+        let folder = self.folder.join(&key.to_hex()[..32]);
+        let lock =
+            File::create(folder.with_extension("lock")).context("cannot write to the cache")?;
+        // Not a blocking call, which Ctrl-C could not end.
+        while let Err(TryLockError::WouldBlock) = lock.try_lock() {
+            process::check_interrupt()?;
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        lock.set_modified(SystemTime::now())?;
+        let seal = || {
+            let mut hasher = blake3::Hasher::new();
+            for name in names {
+                hasher.update_reader(File::open(folder.join(name))?)?;
+            }
+            std::io::Result::Ok(hasher.finalize().as_bytes().to_vec())
+        };
+        if seal().is_ok_and(|seal| fs::read(folder.join(SEAL)).is_ok_and(|kept| kept == seal)) {
+            return Ok(folder);
+        }
+        let _ = fs::remove_dir_all(&folder).or_else(|_| fs::remove_file(&folder));
+        fs::create_dir(&folder).context("cannot write to the cache")?;
+        make(&folder).inspect_err(|_| _ = fs::remove_dir_all(&folder))?;
+        fs::write(folder.join(SEAL), seal()?).context("cannot write to the cache")?;
+        self.trim();
+        Ok(folder)
+    }
+
+    /// A folder that holds these files, for tools that cannot read them from inside the binary.
+    pub fn files(&self, files: &[(&str, impl AsRef<[u8]>)]) -> Result<Utf8PathBuf> {
+        let mut key = blake3::Hasher::new();
+        for (name, bytes) in files {
+            key.update(format!("{name}\0{}\0", bytes.as_ref().len()).as_bytes())
+                .update(bytes.as_ref());
+        }
+        let names: Vec<&str> = files.iter().map(|(name, _)| *name).collect();
+        self.entry(key.finalize(), &names, |folder| {
+            for (name, bytes) in files {
+                let path = folder.join(name);
+                fs::create_dir_all(path.parent().unwrap_or(folder))?;
+                fs::write(&path, bytes).with_context(|| format!("cannot write {path}"))?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Best effort: what cannot be measured or removed stays.
+    fn trim(&self) {
+        let Ok(listing) = self.folder.read_dir_utf8() else { return };
+        let is_ours = |name: &str| name.len() == 32 && name.bytes().all(|c| c.is_ascii_hexdigit());
+        let mut entries: Vec<(Duration, u64, Utf8PathBuf)> = listing
+            .flatten()
+            .filter(|entry| is_ours(entry.file_name()))
+            .filter_map(|entry| {
+                let used =
+                    fs::metadata(entry.path().with_extension("lock")).ok()?.modified().ok()?;
+                let files = fs::read_dir(entry.path()).ok()?.flatten();
+                let bytes = files.filter_map(|file| Some(file.metadata().ok()?.len())).sum();
+                Some((used.elapsed().unwrap_or_default(), bytes, entry.into_path()))
+            })
+            .collect();
+        entries.sort();
+        let mut total = 0;
+        for (age, bytes, folder) in entries {
+            total += bytes;
+            if total > MAX_BYTES && age > IN_USE {
+                let _ = fs::remove_dir_all(&folder);
+                let _ = fs::remove_file(folder.with_extension("lock"));
+            }
+        }
+    }
+}
