@@ -9,8 +9,10 @@ use clap::{CommandFactory, Parser, ValueHint};
 
 use super::arguments::{self, Arguments};
 use super::authoring::AuthoringOptions;
+use super::coverage::CoverageOptions;
 use super::result_files::ResultFiles;
 use super::{Outcome, terminal};
+use crate::coverage::Meter;
 use crate::files;
 use crate::inputs::options::{BuildOptions, SuiteOptions};
 use crate::make::{Build, ExtraFlags, Launcher, Plan};
@@ -49,6 +51,8 @@ struct Options {
     result_files: ResultFiles,
     #[command(flatten)]
     authoring: AuthoringOptions,
+    #[command(flatten)]
+    coverage: CoverageOptions,
 }
 
 pub fn command() -> clap::Command {
@@ -69,7 +73,9 @@ pub fn run(words: &[String]) -> Result<Outcome> {
     let mut build = Build::prepare(&plan)?;
     let launcher =
         (!options.build_only).then(|| Launcher::new(&plan, options.valgrind)).transpose()?;
-    build.compile(&plan, &ExtraFlags::default(), &terminal::say)?;
+    let meter = options.coverage.meter(&build)?;
+    let extra = meter.as_ref().map_or_else(ExtraFlags::default, Meter::flags);
+    build.compile(&plan, &extra, &terminal::say)?;
     let mut program = None;
     if let Some(output) = options.output.as_deref().or(options.build_only.then_some(default_output))
     {
@@ -80,6 +86,7 @@ pub fn run(words: &[String]) -> Result<Outcome> {
     }
     let Some(mut launcher) = launcher else { return Ok(Outcome::Passed) };
     options.authoring.prepare(&mut launcher);
+    launcher.environment.extend(meter.iter().flat_map(Meter::environment));
 
     let results = run_and_print(&plan, &launcher, &build, program)?;
     if plan.run.list {
@@ -93,7 +100,10 @@ pub fn run(words: &[String]) -> Result<Outcome> {
     log::write_summary(&results, &mut io::stdout().lock())?;
     options.result_files.write(&results)?;
     let outcome = if results.errors() == 0 { Outcome::Passed } else { Outcome::Failed };
-    options.authoring.finish(&plan, &results, outcome)
+    let outcome = options.authoring.finish(&plan, &results, outcome)?;
+    let Some(meter) = meter else { return Ok(outcome) };
+    let coverage = options.coverage.report(&meter, &build)?;
+    Ok(if coverage == Outcome::Failed { coverage } else { outcome })
 }
 
 fn run_and_print(

@@ -20,6 +20,7 @@ pub struct ExtraFlags {
     pub sqlite: Vec<String>,
     /// For the runtime and the modules.
     pub harness: Vec<String>,
+    pub linker: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -82,6 +83,7 @@ impl Build {
                 Some("c") => self.toolchain.object(&path, &flags, messages),
                 _ => Ok(path),
             })?;
+        self.toolchain.linker_flags.extend(extra.linker.iter().cloned());
         self.sqlite = has_sqlite.then(|| self.objects.remove(0));
         Ok(())
     }

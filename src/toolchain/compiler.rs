@@ -1,5 +1,6 @@
 //! Finding the C compiler.
 
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Result, anyhow, bail};
@@ -43,6 +44,21 @@ impl Compiler {
         let mut command = Command::new(&self.words[0]);
         command.args(&self.words[1..]);
         command
+    }
+
+    /// The `gcov` or LLVM tool of the same release and target as the compiler.
+    pub fn companion(&self, tool: &str) -> Result<PathBuf> {
+        if self.is_clang {
+            let found = process::run(self.command().arg(format!("-print-prog-name={tool}")))?;
+            return packages::require(String::from_utf8_lossy(&found.stdout).trim());
+        }
+        // `cc` is a link to such a name as `x86_64-linux-gnu-gcc-12`, and may follow a wrapper.
+        let beside_gcc = self.words.iter().find_map(|word| {
+            let program = which::which(word).ok()?.canonicalize().ok()?;
+            let (target, release) = program.file_name()?.to_str()?.rsplit_once("gcc")?;
+            which::which(program.with_file_name(format!("{target}{tool}{release}"))).ok()
+        });
+        beside_gcc.map_or_else(|| packages::require(tool), Ok)
     }
 }
 

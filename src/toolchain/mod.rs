@@ -1,5 +1,6 @@
 //! Compiling and linking. The user's flags are the only ones that shape the code.
 
+mod amalgamation;
 mod cache;
 mod compiler;
 pub mod packages;
@@ -7,6 +8,7 @@ mod sqlite;
 
 use std::process::Command;
 
+pub use amalgamation::{Amalgamation, Origin};
 use anyhow::{Result, bail};
 pub use cache::Cache;
 use camino::{Utf8Path, Utf8PathBuf};
@@ -30,7 +32,7 @@ pub struct Toolchain {
     pub sqlite: Sqlite,
     /// For compiling and for linking.
     pub flags: Vec<String>,
-    linker_flags: Vec<String>,
+    pub linker_flags: Vec<String>,
     libraries: Vec<String>,
     /// The user's own sources, objects and libraries.
     pub code: Vec<Utf8PathBuf>,
@@ -142,7 +144,10 @@ impl Toolchain {
     ) -> Result<Utf8PathBuf> {
         const OBJECT: &str = "object.o";
         let source = camino::absolute_utf8(source)?;
-        let folder = self.cache.entry(self.key(&source, extra_flags)?, &[OBJECT], |folder| {
+        // The compiler writes gcov's notes beside the object.
+        let has_notes = !self.compiler.is_clang && extra_flags.iter().any(|f| f == "--coverage");
+        let names: &[&str] = if has_notes { &[OBJECT, "object.gcno"] } else { &[OBJECT] };
+        let folder = self.cache.entry(self.key(&source, extra_flags)?, names, |folder| {
             let mut command = self.command();
             command.args(extra_flags).arg("-c").arg(&source).arg("-o").arg(folder.join(OBJECT));
             self.run(&mut command, messages)

@@ -46,6 +46,14 @@ fn header_within(source: &[u8]) -> Option<&[u8]> {
 }
 
 impl Sqlite {
+    /// The amalgamation, which `what` cannot do without.
+    pub fn source(&self, what: &str) -> Result<&Utf8Path> {
+        match &self.library {
+            Library::Amalgamation(path) => Ok(path),
+            _ => bail!("{what} needs SQLite's source: name an amalgamation, not a built library"),
+        }
+    }
+
     /// Chooses by `--sqlite`, or takes an amalgamation out of `code`, or else the bundled one.
     /// `includes` are the user's `-I` folders.
     pub fn choose(
