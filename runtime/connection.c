@@ -94,7 +94,7 @@ int th3connect(th3state *p, th3connection *pConnection, const char *zFile, int i
     sqlite3_db_config(db, SQLITE_DBCONFIG_LOOKASIDE, (void *)0, pConfig->lookaside.size,
                       pConfig->lookaside.count);
   }
-  if (!pConfig->optimizations) sqlite3_test_control(SQLITE_TESTCTRL_OPTIMIZATIONS, db, ~0u);
+  if (!pConfig->optimizations) th3applyOptimizations(pConfig, db);
   pConnection->db = db;
   pConnection->pUnset = pConfig->aSetting;
   pConnection->rcSettings = th3applySettings(p, pConnection, inspection);

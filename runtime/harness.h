@@ -235,6 +235,9 @@ typedef int (*th3rowHandler)(th3state *p, sqlite3_stmt *pStmt, void *pArg);
 int th3evaluate(th3state *p, int iDb, const char *zSql, int explain, th3rowHandler xRow, void *pArg,
                 th3buffer *pMessage);
 
+/* Turn the query planner's optimizations on or off, as the configuration says. In compare.c. */
+void th3applyOptimizations(const th3config *pConfig, sqlite3 *db);
+
 /* The harness's own query. The values go in pOut, which may be null, joined by spaces. */
 int th3query(sqlite3 *db, th3buffer *pOut, const char *zFormat, ...);
 

@@ -22,6 +22,7 @@
 #define th3testCheckSql(p, iDb, zSql, z) th3testCheckSql(TH3_HERE(p), iDb, zSql, z)
 #define th3testCheckRows(p, iDb, zSql, z) th3testCheckRows(TH3_HERE(p), iDb, zSql, z)
 #define th3testCheckPlan(p, iDb, zSql, z) th3testCheckPlan(TH3_HERE(p), iDb, zSql, z)
+#define th3testCheckSame(p, a, b, zSql, each) th3testCheckSame(TH3_HERE(p), a, b, zSql, each)
 #define th3testCheckLog(p, z) th3testCheckLog(TH3_HERE(p), z)
 #define th3dbOpen(p, iDb, zFile) th3dbOpen(TH3_HERE(p), iDb, zFile)
 #define th3dbNew(p, iDb, zFile) th3dbNew(TH3_HERE(p), iDb, zFile)

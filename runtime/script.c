@@ -92,6 +92,9 @@ static void th3scriptCheck(th3state *p, th3op op, const char *z) {
   if (op == TH3_OP_PLAN) {
     th3testCheckPlan(p, iDb, th3bufferText(&p->now.input), z);
     p->now.isInputSpent = 1;
+  } else if (op == TH3_OP_COMPARE) {
+    th3testCheckSame(p, iDb, th3scriptConnection(p, z), th3bufferText(&p->now.input), z[1] != 0);
+    th3bufferTruncate(&p->now.input, 0);
   } else if (op == TH3_OP_ROWS) {
     th3testCheckRows(p, iDb, th3bufferText(&p->now.input), z);
     th3bufferTruncate(&p->now.input, 0);
@@ -124,6 +127,7 @@ static void th3scriptStep(th3state *p, th3op op, const th3cursor *pStep, th3curs
   case TH3_OP_NOTGLOB:
   case TH3_OP_ROWS:
   case TH3_OP_PLAN:
+  case TH3_OP_COMPARE:
   case TH3_OP_LOG: th3scriptCheck(p, op, z); break;
   case TH3_OP_RUN: th3scriptEvaluate(p, th3scriptConnection(p, z), th3dbRun); break;
   case TH3_OP_OPEN:

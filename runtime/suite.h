@@ -27,6 +27,7 @@ typedef enum th3op {
   TH3_OP_NOTGLOB = 'g',      /* Pattern */
   TH3_OP_ROWS = 'W',         /* Expected rows */
   TH3_OP_PLAN = 'Q',         /* Pattern */
+  TH3_OP_COMPARE = 'M',      /* Connection, then " each" or nothing */
   TH3_OP_LOG = 'L',          /* Pattern */
   TH3_OP_RUN = 'r',          /* Connection, or nothing for the current one */
   TH3_OP_OPEN = 'O',         /* File */

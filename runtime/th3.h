@@ -66,6 +66,13 @@ void th3testCheckRows(th3state *p, int iDb, const char *zSql, const char *zRows)
 void th3testCheckPlan(th3state *p, int iDb, const char *zSql, const char *zPattern);
 void th3testCheckLog(th3state *p, const char *zPattern);
 
+/*
+** As --compare. With optimizations on, off and, if eachAlone, off one at a time, the SQL must give
+** the rows that it gives on iReference with them off. Order counts if it has an ORDER BY outside
+** all parentheses. It runs several times, so it must leave the databases as it found them.
+*/
+void th3testCheckSame(th3state *p, int iDb, int iReference, const char *zSql, int eachAlone);
+
 /* Make later errors point at this place. Returns p. */
 th3state *th3at(th3state *p, const char *zFile, int line);
 

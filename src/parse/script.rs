@@ -16,7 +16,7 @@ use crate::suite::{Action, Faults, Kind, Module, Op, Source, Step, Text};
 const COMMANDS: &str = "--testcase --result --glob --notglob --tableresult --json --json-block \
     --run --new --open --db --close --null --column-names --print --read --load --rows --eqp \
     --cklog --if --else --endif --oom --ioerr --full --crash --interrupt --atomic --recover \
-    --end-recover --nofault --c --call --end";
+    --end-recover --nofault --c --call --compare --end";
 
 struct Script<'a> {
     source: &'a Source,
@@ -249,6 +249,10 @@ impl<'a> Script<'a> {
                 values::glob(argument)?;
             }
             "--tableresult" | "--json-block" | "--rows" => self.block_check(name, argument)?,
+            "--compare" => {
+                self.check(Op::Compare, written);
+                connection(argument.strip_suffix(" each").unwrap_or(argument))?;
+            }
             "--run" => {
                 self.run_input();
                 self.op(Op::Run, argument);

@@ -153,6 +153,7 @@ pub enum Op {
     NotGlob = b'g',
     Rows = b'W',
     Plan = b'Q',
+    Compare = b'M',
     Log = b'L',
     Run = b'r',
     Open = b'O',
@@ -179,7 +180,7 @@ pub enum Op {
 impl Op {
     /// Whether SQL that follows starts a fresh input buffer.
     pub fn ends_input(self) -> bool {
-        use Op::{Case, Glob, Json, Log, NotGlob, Plan, Result, Rows, Run};
-        matches!(self, Case | Result | Json | Glob | NotGlob | Rows | Plan | Log | Run)
+        use Op::{Case, Compare, Glob, Json, Log, NotGlob, Plan, Result, Rows, Run};
+        matches!(self, Case | Result | Json | Glob | NotGlob | Rows | Plan | Compare | Log | Run)
     }
 }
