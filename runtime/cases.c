@@ -183,6 +183,9 @@ void th3moduleRun(th3state *p, const th3cursor *pStop) {
   th3dbCloseAll(p);
   th3faultModuleEnds(p);
   th3traceModuleEnds(p);
+  if (p->xOnEnd) p->xOnEnd(p);
+  p->xOnEnd = 0;
+  p->xOnConnect = 0;
   th3vdbeCoverageModuleEnds();
   th3libraryResetGlobals();
   th3namesDeleteAll(1);

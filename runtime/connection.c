@@ -102,6 +102,7 @@ int th3connect(th3state *p, th3connection *pConnection, const char *zFile, int i
     if (pLimit->category >= 0) sqlite3_limit(db, pLimit->category, pLimit->value);
   }
   if (!inspection && p->pModule) th3traceConnect(p, db);
+  if (!inspection && p->xOnConnect) p->xOnConnect(p, db);
   return SQLITE_OK;
 }
 

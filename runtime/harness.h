@@ -188,6 +188,9 @@ struct th3state {
   int iFormatted;
   th3buffer argument; /* Of the script step being run */
   th3image pendingFile;
+  /* If set, called as each of the module's connections opens, and once all have closed at its end */
+  void (*xOnConnect)(th3state *p, sqlite3 *db);
+  void (*xOnEnd)(th3state *p);
 };
 
 /* There is one, so that allocators and crash handlers can find it. */
