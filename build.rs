@@ -23,6 +23,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         fs::write(out.join(name), miniz_oxide::deflate::compress_to_vec(text.as_bytes(), 6))?;
     }
     println!("cargo::rustc-env=SQLITE_OMISSIONS={}", names_after(&source, "SQLITE_OMIT_"));
+    let (_, options) = source.split_once("sqlite3azCompileOpt[] = {").ok_or("no option table")?;
+    let (options, _) = options.split_once("sqlite3CompileOptions").ok_or("no end of options")?;
+    println!("cargo::rustc-env=SQLITE_OPTIONS={}", names_after(options, "SQLITE_"));
     println!("cargo::rustc-env=SQLITE_LIMITS={}", names_after(&header, "SQLITE_LIMIT_"));
     println!("cargo::rustc-env=HOST_TRIPLE={}", env::var("TARGET")?);
     // `include_dir!` does not notice files that come and go.

@@ -207,8 +207,9 @@ static int th3prepare(sqlite3 *db, const char **pzSql, int explain, sqlite3_stmt
   return rc;
 }
 
-static int th3runStatement(th3state *p, sqlite3_stmt *pStmt, th3rowHandler xRow, void *pArg) {
-  int rc = SQLITE_OK, rcFinal;
+static int th3runStatement(th3state *p, sqlite3_stmt *pStmt, th3rowHandler xPrepared,
+                           th3rowHandler xRow, void *pArg) {
+  int rc = xPrepared ? xPrepared(p, pStmt, pArg) : SQLITE_OK, rcFinal;
   while (rc == SQLITE_OK && !th3outOfMemory && sqlite3_step(pStmt) == SQLITE_ROW) {
     if (xRow) rc = xRow(p, pStmt, pArg);
     th3platformTick();
@@ -219,6 +220,11 @@ static int th3runStatement(th3state *p, sqlite3_stmt *pStmt, th3rowHandler xRow,
 
 int th3evaluate(th3state *p, int iDb, const char *zSql, int explain, th3rowHandler xRow, void *pArg,
                 th3buffer *pMessage) {
+  return th3evaluateWith(p, iDb, zSql, explain, 0, xRow, pArg, pMessage);
+}
+
+int th3evaluateWith(th3state *p, int iDb, const char *zSql, int explain, th3rowHandler xPrepared,
+                    th3rowHandler xRow, void *pArg, th3buffer *pMessage) {
   int rc = SQLITE_OK;
   while (rc == SQLITE_OK && *(zSql += strspn(zSql, " \t\n")) != 0) {
     sqlite3 *db = th3dbPointer(p, iDb);
@@ -234,7 +240,7 @@ int th3evaluate(th3state *p, int iDb, const char *zSql, int explain, th3rowHandl
     }
     if (th3faultIsOver(p)) return SQLITE_ABORT;
     rc = th3prepare(db, &zSql, explain, &pStmt);
-    if (pStmt) rc = th3runStatement(p, pStmt, xRow, pArg);
+    if (pStmt) rc = th3runStatement(p, pStmt, xPrepared, xRow, pArg);
     if (rc != SQLITE_OK && pMessage) th3bufferSet(pMessage, sqlite3_errmsg(db));
     th3faultAfter(p, db, rc);
   }

@@ -155,6 +155,9 @@ typedef struct th3progress {
   th3buffer input, result, log, null;
   int isInputSpent; /* --eqp has used the input buffer: new SQL replaces it */
   int columnNames;
+  th3cursor tolerance; /* The --tolerance step in force */
+  th3buffer trace;     /* The rows of th3_trace */
+  int traceState;      /* See trace.c */
   int iDb;
   th3u64 seed;    /* Of the case */
   th3u64 random;  /* For th3random() */
@@ -168,6 +171,7 @@ struct th3state {
   const th3module *pModule;
   th3buffer moduleId;
   th3buffer faultId; /* Such as "@oom:12", while one is injected */
+  const char *zCall; /* The SQL that a crash would be laid to, or null */
   const char *zFile; /* Where errors point */
   int line;
   th3mode mode;
@@ -240,6 +244,9 @@ int th3evaluate(th3state *p, int iDb, const char *zSql, int explain, th3rowHandl
 
 /* Turn the query planner's optimizations on or off, as the configuration says. In compare.c. */
 void th3applyOptimizations(const th3config *pConfig, sqlite3 *db);
+/* The same, where xPrepared gets each statement before its first step. */
+int th3evaluateWith(th3state *p, int iDb, const char *zSql, int explain, th3rowHandler xPrepared,
+                    th3rowHandler xRow, void *pArg, th3buffer *pMessage);
 
 /* The harness's own query. The values go in pOut, which may be null, joined by spaces. */
 int th3query(sqlite3 *db, th3buffer *pOut, const char *zFormat, ...);

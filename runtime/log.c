@@ -203,7 +203,7 @@ int th3mustStop(th3state *p) {
 void th3crashed(const char *zWhy) {
   /* Finish a line that the crash cut short. */
   if (th3out.n) th3lineEnd();
-  th3abandon(&th3self, "crashed: %s", zWhy);
+  th3abandon(&th3self, th3self.zCall ? "crashed: %s, in %s" : "crashed: %s", zWhy, th3self.zCall);
   th3record("crashed", "l", th3total.nTest);
 }
 

@@ -34,7 +34,7 @@ pub struct Arguments<T> {
     pub options: T,
     pub words: Words,
     /// Mistakes among the words, to be reported together with those inside the files.
-    problems: Problems,
+    pub problems: Problems,
 }
 
 impl<T: FromArgMatches> Arguments<T> {

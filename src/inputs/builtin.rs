@@ -52,3 +52,8 @@ pub fn sqlite_omissions() -> impl Iterator<Item = &'static str> {
 pub fn sqlite_limits() -> impl Iterator<Item = &'static str> {
     env!("SQLITE_LIMITS").split(' ')
 }
+
+/// The compile options that the bundled SQLite can report, without `SQLITE_`.
+pub fn sqlite_options() -> impl Iterator<Item = &'static str> {
+    env!("SQLITE_OPTIONS").split(' ')
+}
