@@ -1,10 +1,13 @@
-/* QEMU's MPS2 AN385 board: 4 MiB for code at 0, and 16 MiB of RAM. */
+/*
+** QEMU's MPS2 AN385 board: 4 MiB for code at 0, and 16 MiB of RAM. To link for a smaller part, set
+** the sizes, as in -Wl,--defsym=boardFlashSize=1M.
+*/
 MEMORY {
-  FLASH (rx) : ORIGIN = 0x00000000, LENGTH = 4M
-  RAM (rw)   : ORIGIN = 0x21000000, LENGTH = 16M
+  FLASH (rx) : ORIGIN = 0x00000000, LENGTH = DEFINED(boardFlashSize) ? boardFlashSize : 4M
+  RAM (rw)   : ORIGIN = 0x21000000, LENGTH = DEFINED(boardRamSize) ? boardRamSize : 16M
 }
 
-boardStackSize = 256K;
+boardStackSize = DEFINED(boardStackSize) ? boardStackSize : 256K;
 
 ENTRY(boardReset)
 
@@ -12,7 +15,8 @@ SECTIONS {
   .text : { KEEP(*(.vectors)) *(.text*) *(.rodata*) } > FLASH
   .ARM.exidx : { *(.ARM.exidx*) } > FLASH
 
-  .stack (NOLOAD) : { . += boardStackSize; boardStackTop = .; } > RAM
+  /* First, so that an overflow leaves RAM instead of overwriting data. */
+  .stack (NOLOAD) : { th3stackLimit = .; . += boardStackSize; boardStackTop = .; } > RAM
   .data : ALIGN(8) { boardDataStart = .; *(.data*) boardDataEnd = .; } > RAM AT > FLASH
   boardDataImage = LOADADDR(.data);
   .bss (NOLOAD) : ALIGN(8) { boardBssStart = .; *(.bss*) *(COMMON) boardBssEnd = .; } > RAM
