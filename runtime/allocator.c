@@ -150,21 +150,33 @@ void th3allocatorUseHeap(void *pHeap, unsigned long nByte) {
   sqlite3_config(SQLITE_CONFIG_MALLOC, &methods);
 }
 
+/* What has leaked, so that it is reported once. */
+static th3holdings th3leaked;
+
 void th3holdingsGet(th3holdings *pHoldings) {
-  pHoldings->nAllocation = th3allocator.nAllocation;
-  pHoldings->nByte = th3allocator.nByte;
-  pHoldings->nFile = th3layer.nOpenFile;
+  pHoldings->nAllocation = th3allocator.nAllocation - th3leaked.nAllocation;
+  pHoldings->nByte = th3allocator.nByte - th3leaked.nByte;
+  pHoldings->nFile = th3layer.nOpenFile - th3leaked.nFile;
 }
 
 int th3holdingsCheck(th3state *p, const th3holdings *pBefore) {
-  int nAllocation = (int)(th3allocator.nAllocation - pBefore->nAllocation);
-  int nFile = th3layer.nOpenFile - pBefore->nFile;
-  int nMutex = th3mutexReleaseAll();
-  if (p->hasLeaked) return 0;
-  if (nFile > 0) th3error(p, "leaked %d open file%s", nFile, nFile == 1 ? "" : "s");
+  int nMutex = th3mutexReleaseAll(), nAllocation, nFile, isReported = p->hasLeaked;
+  th3holdings now;
+  th3holdingsGet(&now);
+  nAllocation = (int)(now.nAllocation - pBefore->nAllocation);
+  nFile = now.nFile - pBefore->nFile;
+  p->hasLeaked = 0;
+  if (nFile > 0) {
+    th3leaked.nFile += nFile;
+    if (!isReported) th3error(p, "leaked %d open file%s", nFile, nFile == 1 ? "" : "s");
+  }
   if (nAllocation > 0) {
-    th3error(p, "leaked %lld bytes of memory in %d allocation%s",
-             th3allocator.nByte - pBefore->nByte, nAllocation, nAllocation == 1 ? "" : "s");
+    th3leaked.nAllocation += nAllocation;
+    th3leaked.nByte += now.nByte - pBefore->nByte;
+    if (!isReported) {
+      th3error(p, "leaked %lld bytes of memory in %d allocation%s", now.nByte - pBefore->nByte,
+               nAllocation, nAllocation == 1 ? "" : "s");
+    }
   }
   if (nMutex > 0) th3error(p, "left %d mutex%s held", nMutex, nMutex == 1 ? "" : "es");
   return nFile <= 0 && nAllocation <= 0 && nMutex == 0;

@@ -6,11 +6,6 @@
 
 #include "suite.h"
 
-/* Fault injection is not built yet. */
-#ifndef TH3_OMIT_FAULTS
-#define TH3_OMIT_FAULTS
-#endif
-
 typedef sqlite3_int64 th3i64;
 typedef sqlite3_uint64 th3u64;
 
@@ -44,6 +39,21 @@ void th3platformProgress(void);
 
 /* A number that no process running beside this one has, or 0. */
 unsigned long th3platformProcess(void);
+
+#if defined(TH3_POSIX) && !defined(TH3_OMIT_FORK) && !defined(TH3_OMIT_FAULTS)
+#define TH3_FORK 1
+
+enum { TH3_FORK_FAILED, TH3_FORK_CHILD, TH3_FORK_PARENT };
+
+/*
+** Run something in a copy of this process. th3forkCarry() sends bytes in the child and receives them
+** in the parent. th3forkEnd() ends the child, and waits for it in the parent. If the child crashes,
+** so does the parent.
+*/
+int th3forkBegin(void);
+void th3forkCarry(void *pData, int n);
+void th3forkEnd(void);
+#endif
 
 /*
 ** arena.c: an allocator over one block of memory

@@ -39,6 +39,7 @@ static void th3checkStillFails(th3state *p, int hasFailed) {
 
 void th3caseEnd(th3state *p) {
   if (p->mode == TH3_MODE_LIVE) {
+    th3faultCaseEnds(p);
     if (p->now.id.n > p->moduleId.n && p->caseSelection == TH3_SELECT_ALL) {
       th3checkStillFails(p, p->caseFailed);
     }

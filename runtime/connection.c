@@ -95,14 +95,17 @@ int th3connect(th3state *p, th3connection *pConnection, const char *zFile, int i
                       pConfig->lookaside.count);
   }
   if (!pConfig->optimizations) th3applyOptimizations(pConfig, db);
+  th3faultAtConnect(db);
   pConnection->db = db;
   pConnection->pUnset = pConfig->aSetting;
   pConnection->rcSettings = th3applySettings(p, pConnection, inspection);
   for (pLimit = pConfig->aLimit; pLimit->zName && !inspection; pLimit++) {
     if (pLimit->category >= 0) sqlite3_limit(db, pLimit->category, pLimit->value);
   }
+  th3hidden++;
   if (!inspection && p->pModule) th3traceConnect(p, db);
   if (!inspection && p->xOnConnect) p->xOnConnect(p, db);
+  th3hidden--;
   return SQLITE_OK;
 }
 
@@ -210,6 +213,7 @@ static int th3prepare(sqlite3 *db, const char **pzSql, int explain, sqlite3_stmt
 static int th3runStatement(th3state *p, sqlite3_stmt *pStmt, th3rowHandler xPrepared,
                            th3rowHandler xRow, void *pArg) {
   int rc = xPrepared ? xPrepared(p, pStmt, pArg) : SQLITE_OK, rcFinal;
+  th3faultAtStatement(pStmt);
   while (rc == SQLITE_OK && !th3outOfMemory && sqlite3_step(pStmt) == SQLITE_ROW) {
     if (xRow) rc = xRow(p, pStmt, pArg);
     th3platformTick();

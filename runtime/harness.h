@@ -30,6 +30,7 @@ typedef struct th3runOptions {
   int faults;      /* TH3_FAULT_ kinds that every script case gets */
   int faultsNamed; /* Those of them that must strike somewhere */
   int faultLimit;
+  const char *zSave; /* A folder for the files of failed faults */
   int verbosity;
   int failFast;
   int list;
@@ -347,7 +348,10 @@ extern th3holdings th3libraryHoldings;
 
 void th3holdingsGet(th3holdings *pHoldings);
 
-/* With all connections closed, report what is held beyond pBefore. Returns true if nothing is. */
+/*
+** With all connections closed, report what is held beyond pBefore, and from then on leave it out of
+** the counts. Returns true if nothing is.
+*/
 int th3holdingsCheck(th3state *p, const th3holdings *pBefore);
 
 /*
@@ -380,11 +384,16 @@ void th3traceModuleEnds(th3state *p);
 #define th3faultBefore(p, db) SQLITE_OK
 #define th3faultAfter(p, db, rc) ((void)0)
 #define th3faultAtOpen(p, pStep) ((void)(pStep))
+#define th3faultAtConnect(db) ((void)0)
+#define th3faultAtStatement(pStmt) ((void)0)
 #define th3faultAtClose(p, db) ((void)0)
+#define th3faultCaseEnds(p) ((void)0)
 #define th3faultIsOver(p) 0
+#define th3faultKinds(p) 0
 #else
 void th3faultModuleBegins(th3state *p);
 void th3faultModuleEnds(th3state *p);
+void th3faultCaseEnds(th3state *p);
 
 /* Around each statement, open and close. Before one, a code other than SQLITE_OK cancels it. */
 int th3faultBefore(th3state *p, sqlite3 *db);
@@ -393,11 +402,16 @@ void th3faultAfter(th3state *p, sqlite3 *db, int rc);
 /* A script is about to open a connection: a chance to note a state that replay can start from. */
 void th3faultAtOpen(th3state *p, const th3cursor *pStep);
 
-/* A connection is about to close. */
+/* A connection has just opened, a statement is about to run, and a connection is about to close. */
+void th3faultAtConnect(sqlite3 *db);
+void th3faultAtStatement(sqlite3_stmt *pStmt);
 void th3faultAtClose(th3state *p, sqlite3 *db);
 
 /* True once an error that fits the fault has ended the attempt. */
 int th3faultIsOver(th3state *p);
+
+/* The TH3_FAULT_ kinds that the running script case has been given so far. */
+int th3faultKinds(th3state *p);
 #endif
 
 /* The script has just read a step that may start fault loops: a case, or a fault command. */

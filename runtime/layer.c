@@ -51,6 +51,11 @@ void th3layerWatch(th3watchSlot slot, th3watcher xWatch, void *pArg) {
   th3watchers[slot].pArg = pArg;
 }
 
+th3watcher th3layerWatcher(th3watchSlot slot, void **ppArg) {
+  *ppArg = th3watchers[slot].pArg;
+  return th3watchers[slot].xWatch;
+}
+
 void th3storageWatch(th3state *p, th3watcher xWatch, void *pArg) {
   (void)p;
   th3layerWatch(TH3_WATCH_MODULE, xWatch, pArg);

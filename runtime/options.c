@@ -15,6 +15,7 @@ static const char *const th3help[] = {
     "--shard I/N                     run part I of N",
     "--fault KINDS                   oom, ioerr, full, crash, interrupt or all",
     "--fault-limit N                 at most N points a case and kind",
+    "--save FOLDER                   keep the files that each failed fault left",
     "--verbosity 0-4, --fail-fast, --seed N, --list, --timeout SECONDS"};
 
 /* Read a number from low to high that is followed by the character `end`. Returns -1 if not. */
@@ -72,6 +73,7 @@ static int th3optionSet(const char *zName, const char *z, unsigned *pBaked) {
     return *z != 0;
   }
   if (strcmp(zName, "start-after") == 0) return *(o->zStartAfter = z) != 0;
+  if (strcmp(zName, "save") == 0) return *(o->zSave = z) != 0;
   if (strcmp(zName, "scratch") == 0) return *(o->zScratch = z) != 0;
   if (strcmp(zName, "fault") == 0) return th3optionFaults(z);
   if (strcmp(zName, "fault-limit") == 0) return th3optionInt(z, 1, largest, &o->faultLimit);

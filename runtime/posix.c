@@ -1,11 +1,13 @@
 /*
-** Crash and hang reporting where there are signals.
+** Crash and hang reporting where there are signals, and copies of the process for fault loops.
 */
 #include "base.h"
 
 #ifdef TH3_POSIX
+#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static const struct {
@@ -28,12 +30,15 @@ static struct {
   char stack[65536]; /* Handlers run here, so that they survive a stack overflow */
 } th3watch;
 
+/* The exit code once a crash has been reported. */
+#define TH3_CRASHED 1
+
 static void th3die(const char *zWhy) {
   /* The crash may have damaged what printing needs. */
   signal(SIGALRM, SIG_DFL);
   alarm(5);
   th3crashed(zWhy);
-  _exit(1);
+  _exit(TH3_CRASHED);
 }
 
 static void th3onCrash(int number) {
@@ -98,6 +103,60 @@ void th3platformStop(void) {
 void th3platformProgress(void) { th3watch.nQuietSecond = 0; }
 
 unsigned long th3platformProcess(void) { return (unsigned long)getpid(); }
+
+#ifdef TH3_FORK
+static struct {
+  pid_t child; /* 0 in the child */
+  int pipe;
+} th3fork;
+
+int th3forkBegin(void) {
+  int aEnd[2];
+  if (pipe(aEnd) != 0) return TH3_FORK_FAILED;
+  th3platformFlush();
+  th3fork.child = fork();
+  th3fork.pipe = aEnd[th3fork.child == 0];
+  close(aEnd[th3fork.child != 0]);
+  if (th3fork.child < 0) {
+    close(th3fork.pipe);
+    return TH3_FORK_FAILED;
+  }
+  /* The watchdog goes to whichever of the two is at work. */
+  if (th3watch.timeout) alarm(th3fork.child == 0);
+  return th3fork.child == 0 ? TH3_FORK_CHILD : TH3_FORK_PARENT;
+}
+
+static int th3forkWait(void) {
+  int status = 0;
+  close(th3fork.pipe);
+  while (waitpid(th3fork.child, &status, 0) < 0 && errno == EINTR) continue;
+  return status;
+}
+
+void th3forkCarry(void *pData, int n) {
+  char *z = (char *)pData;
+  while (n > 0) {
+    ssize_t nDone =
+        th3fork.child ? read(th3fork.pipe, z, (size_t)n) : write(th3fork.pipe, z, (size_t)n);
+    if (nDone > 0) {
+      z += nDone;
+      n -= (int)nDone;
+    } else if (nDone == 0 || errno != EINTR) {
+      int status = th3fork.child ? th3forkWait() : 0;
+      if (!th3fork.child || (WIFEXITED(status) && WEXITSTATUS(status) == TH3_CRASHED))
+        _exit(TH3_CRASHED);
+      th3die("its process was killed, or called _exit()");
+    }
+  }
+}
+
+void th3forkEnd(void) {
+  if (th3fork.child == 0) _exit(0);
+  th3forkWait();
+  th3platformProgress();
+  if (th3watch.timeout) alarm(1);
+}
+#endif
 
 #ifdef __GNUC__
 /* Left alone, a sanitizer carries on or exits without naming the test. */

@@ -78,6 +78,7 @@ extern int th3hidden;
 
 sqlite3_vfs *th3layerVfs(void);
 void th3layerWatch(th3watchSlot slot, th3watcher xWatch, void *pArg);
+th3watcher th3layerWatcher(th3watchSlot slot, void **ppArg);
 
 /* An open handle of the storage on this file, or null. */
 sqlite3_file *th3layerFindOpen(const char *zPath);

@@ -42,6 +42,9 @@ pub struct RunOptions {
     /// Try at most N points for each case and kind of fault, as a seeded sample
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(i32).range(1..))]
     pub fault_limit: Option<i32>,
+    /// Keep the database and journal that each failed fault left, in this folder
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub save: Option<Utf8PathBuf>,
     /// 4 adds cases, 3 is the default, 2 drops modules, 1 drops configurations, 0 prints nothing
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(0..=4))]
     pub verbosity: Option<u8>,
@@ -78,6 +81,7 @@ impl RunOptions {
             valued("shard", self.shard),
             valued("fault", &self.fault),
             valued("fault-limit", self.fault_limit),
+            valued("save", &self.save),
             valued("verbosity", self.verbosity),
             flag("fail-fast", self.fail_fast),
             valued("seed", self.seed),

@@ -1,0 +1,261 @@
+/*
+** Judging what a fault has left, against the states of the reference run.
+*/
+#include "fault.h"
+
+#ifndef TH3_OMIT_FAULTS
+
+#define TH3_STATE_COUNT TH3_LENGTH(&th3found.marks, int)
+
+/* The states that a database may be in, and of those the first and last that it matches. */
+typedef struct th3match {
+  int first, last; /* -1 if it matches none, or is not checked */
+  int isBefore, isAfter;
+} th3match;
+
+static const th3promise *th3promiseAt(int iDatabase) {
+  return &TH3_ITEMS(&th3found.databases, th3database)[iDatabase].worst;
+}
+
+static const th3content *th3contentAt(int iState, int iDatabase) {
+  return TH3_ITEMS(&th3found.contents, th3content) + iState * TH3_DATABASE_COUNT + iDatabase;
+}
+
+static int th3changesAt(int iState, int iDatabase) {
+  return th3contentAt(iState, iDatabase)->digest != th3contentAt(iState - 1, iDatabase)->digest;
+}
+
+/* What holds of a database in every state of the reference run. */
+static th3content th3always(int iDatabase) {
+  th3content always = {0, 1, 1};
+  int i;
+  for (i = 0; i < TH3_STATE_COUNT; i++) {
+    always.isReadable &= th3contentAt(i, iDatabase)->isReadable;
+    always.isSound &= th3contentAt(i, iDatabase)->isSound;
+  }
+  return always;
+}
+
+static int th3isChecked(int iDatabase, int kind) {
+  return !th3found.facts.isDisturbed &&
+         !(th3promiseAt(iDatabase)->corruptingFaults & (1 << kind)) &&
+         th3always(iDatabase).isReadable;
+}
+
+int th3isSafeFrom(int kind) {
+  int i;
+  for (i = 0; i < TH3_DATABASE_COUNT; i++) {
+    if (th3promiseAt(i)->corruptingFaults & (1 << kind)) return 0;
+  }
+  return !th3found.facts.isLiveUnsafe;
+}
+
+const char *th3whyUnchecked(int kind) {
+  int i;
+  for (i = 0; i < TH3_DATABASE_COUNT; i++) {
+    int faults = th3promiseAt(i)->corruptingFaults;
+    if (!(faults & (1 << kind))) continue;
+    if (faults == TH3_FAULT_ALL) return "a database has no journal, or its settings are unknown";
+    if (faults == TH3_STORAGE_FAULTS) return "a database has its journal in memory";
+    return "synchronous is OFF, or below FULL with a rollback journal";
+  }
+  if (th3found.facts.isLiveUnsafe) return "a database without a file has no journal";
+  if (th3found.facts.isDisturbed) return "reading its databases changes what the case does";
+  for (i = 0; i < TH3_DATABASE_COUNT; i++) {
+    if (!th3always(i).isReadable) return "a database cannot be read even without a fault";
+    if (!th3always(i).isSound)
+      return "integrity_check fails even without a fault; content is checked";
+  }
+  if (th3property(&th3self, "OMIT_INTEGRITY_CHECK"))
+    return "the build has no integrity_check; content is checked";
+  return 0;
+}
+
+/* The states that may follow a fault in an operation: the last one before it, and its own. */
+static void th3window(int mark, int *pFirst, int *pLast) {
+  const int *aMark = TH3_ITEMS(&th3found.marks, int);
+  int i = 0;
+  while (i + 1 < TH3_STATE_COUNT && aMark[i + 1] < mark) i++;
+  *pFirst = i;
+  while (i + 1 < TH3_STATE_COUNT && aMark[i + 1] == mark) i++;
+  *pLast = i;
+}
+
+/* Power loss may also undo acknowledged commits, as far as the settings say. */
+static int th3earliestAfterPowerLoss(int iDatabase, int first) {
+  th3durability durability = th3promiseAt(iDatabase)->durability;
+  if (durability == TH3_DURABLE) return first;
+  if (durability == TH3_MAY_LOSE_ANY) return 0;
+  while (first > 0 && !th3changesAt(first, iDatabase)) first--;
+  return TH3_MAX(first - 1, 0);
+}
+
+static th3match th3matchStates(int iDatabase, th3u64 digest, int first, int last) {
+  th3match match = {-1, -1, 0, 0};
+  int i;
+  for (i = first; i <= last; i++) {
+    if (th3contentAt(i, iDatabase)->digest != digest) continue;
+    if (match.first < 0) match.first = i;
+    match.last = i;
+  }
+  match.isBefore = digest == th3contentAt(0, iDatabase)->digest;
+  match.isAfter = digest == th3contentAt(TH3_STATE_COUNT - 1, iDatabase)->digest;
+  return match;
+}
+
+static th3match th3judgeContent(th3state *p, int iDatabase, const th3content *pContent,
+                                const th3buffer *pWhy, int kind, int mark) {
+  const char *zName = th3namesShow(th3databasePath(iDatabase));
+  int first, last;
+  th3match match, anywhere;
+  th3window(mark, &first, &last);
+  if (kind == TH3_KIND_CRASH) first = th3earliestAfterPowerLoss(iDatabase, first);
+  match = th3matchStates(iDatabase, pContent->digest, first, last);
+  if (!pContent->isReadable || (!pContent->isSound && th3always(iDatabase).isSound)) {
+    th3error(p, "%s is corrupt: %s", zName, th3bufferText(pWhy));
+  } else if (match.first < 0) {
+    anywhere = th3matchStates(iDatabase, pContent->digest, 0, TH3_STATE_COUNT - 1);
+    th3error(p,
+             anywhere.first < 0       ? "%s holds content that the clean run never committed"
+             : anywhere.first < first ? "%s has lost a commit that SQLite had acknowledged"
+                                      : "%s holds a commit that had not yet been asked for",
+             zName);
+  }
+  return match;
+}
+
+/* A commit that changed several databases under one super-journal is in all of them or in none. */
+static void th3judgeAgreement(th3state *p, const th3match *aMatch, int mark) {
+  int iState, i, first, last;
+  th3window(mark, &first, &last);
+  for (iState = TH3_MAX(first, 1); iState <= last; iState++) {
+    int iWith = -1, iWithout = -1;
+    for (i = 0; i < TH3_DATABASE_COUNT; i++) {
+      if (aMatch[i].first < 0 || th3promiseAt(i)->commitsAlone || !th3changesAt(iState, i))
+        continue;
+      if (aMatch[i].first >= iState) iWith = i;
+      if (aMatch[i].last < iState) iWithout = i;
+    }
+    if (iWith >= 0 && iWithout >= 0) {
+      th3error(p, "attached databases disagree: %s lacks a commit that another has",
+               th3namesShow(th3databasePath(iWithout)));
+    }
+  }
+}
+
+static void th3notAtomic(th3state *p, const char *zWhat) {
+  th3error(p, "not atomic: %s is neither as it was before the case nor as it is after", zWhat);
+}
+
+void th3judgeFiles(th3state *p, const th3subject *pSubject, int kind, int mark,
+                   const th3buffer *pFiles) {
+  th3buffer matches = {0, 0, 0}, why = {0, 0, 0};
+  int i, isAllBefore = 1, isAllAfter = 1, isAtomic = pSubject->flags & TH3_FAULT_ATOMIC;
+  for (i = 0; i < TH3_DATABASE_COUNT; i++) {
+    th3match match = {-1, -1, 1, 1};
+    th3content content;
+    /* Even a database that may be corrupt must not crash SQLite. */
+    int isChecked = th3isChecked(i, kind), needsWhy = isChecked && th3always(i).isSound;
+    th3examine(p, pFiles, th3databasePath(i), &content, needsWhy ? &why : 0);
+    if (isChecked) match = th3judgeContent(p, i, &content, &why, kind, mark);
+    if (isAtomic && !match.isBefore && !match.isAfter)
+      th3notAtomic(p, th3namesShow(th3databasePath(i)));
+    isAllBefore &= match.isBefore;
+    isAllAfter &= match.isAfter;
+    th3bufferAppend(&matches, &match, (int)sizeof(match));
+  }
+  if (!th3outOfMemory && i > 1) th3judgeAgreement(p, TH3_ITEMS(&matches, th3match), mark);
+  if (isAtomic && !isAllBefore && !isAllAfter) th3notAtomic(p, "the set of databases");
+  th3bufferFree(&matches);
+  th3bufferFree(&why);
+}
+
+int th3probeConnection(sqlite3 *db) {
+  return th3query(db, 0, "SELECT 1 FROM sqlite_master LIMIT 1");
+}
+
+/* Temporary and in-memory databases can only be read through their own connection. */
+static void th3judgeLiveContent(th3state *p, const th3subject *pSubject, int iDb, int mark) {
+  const th3liveState *aState = TH3_ITEMS(&th3found.liveStates, th3liveState);
+  const th3liveState *pStart = 0, *pBefore = 0, *pEnd = 0;
+  th3buffer why = {0, 0, 0};
+  th3content content;
+  int i, n = TH3_LENGTH(&th3found.liveStates, th3liveState), hasAny = 0, isAllowed = 0;
+  for (i = 0; i < n; i++) {
+    if (aState[i].iDb != iDb) continue;
+    if (!aState[i].content.isSound) return;
+    hasAny |= aState[i].content.digest != 0;
+    if (aState[i].mark < 0) pStart = aState + i;
+    if (aState[i].mark < mark && (!pBefore || aState[i].mark > pBefore->mark)) pBefore = aState + i;
+    if (!pEnd || aState[i].mark > pEnd->mark) pEnd = aState + i;
+  }
+  if (!hasAny) return;
+  th3readLiveContent(p->aConnection[iDb].db, &content, &why);
+  for (i = 0; i < n; i++) {
+    if (aState[i].iDb == iDb && (aState + i == pBefore || aState[i].mark == mark)) {
+      isAllowed |= aState[i].content.digest == content.digest;
+    }
+  }
+  if (!content.isSound) {
+    th3error(p, "a database without a file is corrupt: %s", th3bufferText(&why));
+  } else if (pSubject->hasC) {
+    /* C can commit to these with nothing to show for it, so the states are not all known. */
+  } else if (!isAllowed) {
+    th3error(p,
+             "a database without a file holds content that the clean run had not committed then");
+  } else if ((pSubject->flags & TH3_FAULT_ATOMIC) && content.digest != pEnd->content.digest &&
+             content.digest != (pStart ? pStart->content.digest : 0)) {
+    th3notAtomic(p, "a database without a file");
+  }
+  th3bufferFree(&why);
+}
+
+typedef struct th3cacheCheck {
+  int kind, mark;
+} th3cacheCheck;
+
+/* The files may be right while a connection's cache of them is not. */
+static void th3judgeCache(sqlite3 *db, const char *zSchema, const char *zPath, void *pArg) {
+  const th3cacheCheck *pCheck = (th3cacheCheck *)pArg;
+  th3buffer why = {0, 0, 0};
+  th3content content;
+  int i;
+  for (i = 0; i < TH3_DATABASE_COUNT; i++) {
+    if (strcmp(zPath, th3databasePath(i)) != 0 || !th3isChecked(i, pCheck->kind)) continue;
+    th3readContent(db, zSchema, &content, &why);
+    /* The test's own limits and locks may stop a read, and its pragmas may fail a check. */
+    if (!content.isReadable && strcmp(th3bufferText(&why), sqlite3_errstr(SQLITE_CORRUPT)) != 0)
+      continue;
+    content.isSound = content.isReadable;
+    th3judgeContent(&th3self, i, &content, &why, pCheck->kind, pCheck->mark);
+  }
+  th3bufferFree(&why);
+}
+
+void th3judgeConnections(th3state *p, const th3subject *pSubject, int kind, int mark,
+                         int isThorough) {
+  int mustWork = th3isSafeFrom(kind) && !th3found.facts.meetsDamage && !th3found.facts.isDisturbed;
+  int i, nOpen = 0, rc = th3rollBackAll(p);
+  th3cacheCheck check;
+  check.kind = kind;
+  check.mark = mark;
+  if (rc != SQLITE_OK && rc != SQLITE_AUTH && mustWork) {
+    th3error(p, "ROLLBACK fails after the fault has stopped: %s", th3codeName(rc));
+  }
+  for (i = 0; i < TH3_CONNECTIONS; i++) nOpen += p->aConnection[i].db != 0;
+  for (i = 0; i < TH3_CONNECTIONS; i++) {
+    sqlite3 *db = p->aConnection[i].db;
+    if (!db) continue;
+    rc = th3probeConnection(db) & 0xff;
+    /* Another connection may hold an exclusive lock for good. */
+    if (!mustWork || rc == SQLITE_AUTH || (rc == SQLITE_BUSY && nOpen > 1)) continue;
+    if (rc != SQLITE_OK) {
+      th3error(p, "connection %d does not work after the fault has stopped: %s %s", i,
+               th3codeName(rc), sqlite3_errmsg(db));
+    }
+    th3judgeLiveContent(p, pSubject, i, mark);
+    if (isThorough) th3eachDatabase(db, th3judgeCache, &check);
+  }
+}
+
+#endif
