@@ -1,7 +1,7 @@
 /*
 ** The result buffer, and comparisons.
 */
-#include "harness.h"
+#include "evaluate.h"
 
 const char *th3codeName(int rc) {
   static const char *const azName[] = {
@@ -51,9 +51,16 @@ void th3resultAppendValue(th3buffer *pOut, const char *z, int n, int isQuoted) {
   }
 }
 
+static void th3appendNull(th3state *p, th3buffer *pOut) {
+  th3resultAppendValue(pOut, th3bufferText(&p->now.null), p->now.null.n, p->now.null.n == 0);
+}
+
 void th3resultAppend(th3state *p, const char *zValue) {
-  const char *z = zValue ? zValue : th3bufferText(&p->now.null);
-  th3resultAppendValue(&p->now.result, z, (int)strlen(z), zValue || !*z);
+  if (zValue) {
+    th3resultAppendValue(&p->now.result, zValue, (int)strlen(zValue), 1);
+  } else {
+    th3appendNull(p, &p->now.result);
+  }
 }
 
 void th3resultAppendInt(th3state *p, sqlite3_int64 value) {
@@ -79,27 +86,31 @@ const char *th3columnBytes(sqlite3_stmt *pStmt, int i, int *pnByte) {
   return z;
 }
 
-static int th3appendRow(th3state *p, sqlite3_stmt *pStmt, void *pIsQuoted) {
-  int i, n, nColumn = sqlite3_column_count(pStmt), isQuoted = *(int *)pIsQuoted;
+int th3resultAppendRow(th3state *p, th3buffer *pOut, sqlite3_stmt *pStmt, int isQuoted) {
+  int i, n, nColumn = sqlite3_column_count(pStmt);
   for (i = 0; i < nColumn; i++) {
     const char *z;
     if (p->now.columnNames) {
       z = sqlite3_column_name(pStmt, i);
       if (!z) return SQLITE_NOMEM;
-      th3resultAppendValue(&p->now.result, z, (int)strlen(z), isQuoted);
+      th3resultAppendValue(pOut, z, (int)strlen(z), isQuoted);
     }
     if (sqlite3_column_type(pStmt, i) == SQLITE_NULL) {
-      th3resultAppend(p, 0);
+      th3appendNull(p, pOut);
     } else {
       z = th3columnBytes(pStmt, i, &n);
       if (!z) return SQLITE_NOMEM;
-      th3resultAppendValue(&p->now.result, z, n, isQuoted);
+      th3resultAppendValue(pOut, z, n, isQuoted);
     }
   }
   return SQLITE_OK;
 }
 
-static void th3appendError(th3buffer *pOut, int rc, th3buffer *pMessage, int isQuoted) {
+static int th3appendRow(th3state *p, sqlite3_stmt *pStmt, void *pIsQuoted) {
+  return th3resultAppendRow(p, &p->now.result, pStmt, *(int *)pIsQuoted);
+}
+
+void th3resultAppendError(th3buffer *pOut, int rc, th3buffer *pMessage, int isQuoted) {
   if (rc != SQLITE_OK) {
     th3resultAppendValue(pOut, th3codeName(rc), (int)strlen(th3codeName(rc)), 0);
     th3resultAppendValue(pOut, th3bufferText(pMessage), pMessage->n, isQuoted);
@@ -110,7 +121,7 @@ static void th3appendError(th3buffer *pOut, int rc, th3buffer *pMessage, int isQ
 static int th3evaluateToResult(th3state *p, int iDb, const char *zSql, int isQuoted) {
   th3buffer message = {0, 0, 0};
   int rc = th3evaluate(p, iDb, zSql, 0, th3appendRow, &isQuoted, &message);
-  th3appendError(&p->now.result, rc, &message, isQuoted);
+  th3resultAppendError(&p->now.result, rc, &message, isQuoted);
   return rc;
 }
 
@@ -235,7 +246,7 @@ static int th3appendPlanRow(th3state *p, sqlite3_stmt *pStmt, void *pPlan) {
 void th3testCheckPlan(th3state *p, int iDb, const char *zSql, const char *zPattern) {
   th3buffer plan = {0, 0, 0}, message = {0, 0, 0};
   int rc = th3evaluate(p, iDb, zSql, 1, th3appendPlanRow, &plan, &message);
-  th3appendError(&plan, rc, &message, 1);
+  th3resultAppendError(&plan, rc, &message, 1);
   if (p->mode == TH3_MODE_LIVE) th3compareGlob(p, "query plan", zPattern, &plan, 1);
   th3bufferFree(&plan);
 }

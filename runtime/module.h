@@ -5,6 +5,7 @@
 #ifndef TH3_MODULE_H
 #define TH3_MODULE_H
 
+#include "authoring.h"
 #include "damage.h"
 #include "port.h"
 #include "suite.h"
@@ -24,6 +25,10 @@
 #define th3testCheckPlan(p, iDb, zSql, z) th3testCheckPlan(TH3_HERE(p), iDb, zSql, z)
 #define th3testCheckSame(p, a, b, zSql, each) th3testCheckSame(TH3_HERE(p), a, b, zSql, each)
 #define th3testCheckLog(p, z) th3testCheckLog(TH3_HERE(p), z)
+#define th3testCheckCall(p, iDb, zSql, a, z) th3testCheckCall(TH3_HERE(p), iDb, zSql, a, z)
+#define th3testCheckCallNear(p, iDb, zSql, a, z, t)                                                \
+  th3testCheckCallNear(TH3_HERE(p), iDb, zSql, a, z, t)
+#define th3testCheckRecord(p, iDb, z) th3testCheckRecord(TH3_HERE(p), iDb, z)
 #define th3dbOpen(p, iDb, zFile) th3dbOpen(TH3_HERE(p), iDb, zFile)
 #define th3dbNew(p, iDb, zFile) th3dbNew(TH3_HERE(p), iDb, zFile)
 #define th3faultTest(p, flags, a, b, c) th3faultTest(TH3_HERE(p), flags, a, b, c)

@@ -1,7 +1,7 @@
 /*
 ** The script interpreter. Each command is a call of the C interface.
 */
-#include "harness.h"
+#include "evaluate.h"
 
 /* The next byte, or 0 at the end. */
 static int th3scriptByte(th3cursor *pCursor) {
@@ -109,6 +109,31 @@ static void th3scriptCheck(th3state *p, th3op op, const char *z) {
   }
 }
 
+static th3op th3scriptPeek(th3cursor cursor) { return (th3op)th3scriptByte(&cursor); }
+
+/* Run the calls that follow a --cases, whose SQL is the argument in hand. */
+static void th3scriptCalls(th3state *p, th3cursor *pNext) {
+  th3buffer call = {0, 0, 0}, tolerance = {0, 0, 0};
+  th3cursor toleranceStep = p->now.tolerance;
+  const char *zSql = th3bufferText(&p->argument);
+  th3op op;
+  th3scriptRead(&toleranceStep, 0, &tolerance);
+  while ((op = th3scriptPeek(*pNext)) == TH3_OP_EXACT_CALL || op == TH3_OP_NEAR_CALL) {
+    char *zExpected;
+    th3scriptRead(pNext, &p->line, &call);
+    if (th3mustStop(p) || th3faultIsOver(p)) break;
+    zExpected = call.z + strcspn(call.z, "\n");
+    *zExpected++ = 0;
+    if (op == TH3_OP_EXACT_CALL) {
+      th3testCheckCall(p, p->now.iDb, zSql, call.z, zExpected);
+    } else {
+      th3testCheckCallNear(p, p->now.iDb, zSql, call.z, zExpected, tolerance.z);
+    }
+  }
+  th3bufferFree(&call);
+  th3bufferFree(&tolerance);
+}
+
 static void th3scriptStep(th3state *p, th3op op, const th3cursor *pStep, th3cursor *pNext) {
   const char *z = th3bufferText(&p->argument);
   switch (op) {
@@ -129,6 +154,9 @@ static void th3scriptStep(th3state *p, th3op op, const th3cursor *pStep, th3curs
   case TH3_OP_PLAN:
   case TH3_OP_COMPARE:
   case TH3_OP_LOG: th3scriptCheck(p, op, z); break;
+  case TH3_OP_CALLS: th3scriptCalls(p, pNext); break;
+  case TH3_OP_TOLERANCE: p->now.tolerance = *pStep; break;
+  case TH3_OP_RECORD: th3testCheckRecord(p, p->now.iDb, z); break;
   case TH3_OP_RUN: th3scriptEvaluate(p, th3scriptConnection(p, z), th3dbRun); break;
   case TH3_OP_OPEN:
   case TH3_OP_NEW:
@@ -155,6 +183,8 @@ static void th3scriptStep(th3state *p, th3op op, const th3cursor *pStep, th3curs
   case TH3_OP_NOFAULT: th3faultAtStep(p, op, pNext); break;
   case TH3_OP_END:
   case TH3_OP_DECLARE:
+  case TH3_OP_EXACT_CALL:
+  case TH3_OP_NEAR_CALL:
   case TH3_OP_ENDIF:
   case TH3_OP_END_RECOVER: break;
   }

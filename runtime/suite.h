@@ -29,6 +29,11 @@ typedef enum th3op {
   TH3_OP_PLAN = 'Q',         /* Pattern */
   TH3_OP_COMPARE = 'M',      /* Connection, then " each" or nothing */
   TH3_OP_LOG = 'L',          /* Pattern */
+  TH3_OP_CALLS = 'A',        /* The SQL for the calls that follow */
+  TH3_OP_EXACT_CALL = '=',   /* Arguments, a newline, and the expected text */
+  TH3_OP_NEAR_CALL = '~',    /* Arguments, a newline, and the expected number */
+  TH3_OP_TOLERANCE = 'a',    /* Number, or nothing for the default */
+  TH3_OP_RECORD = 'Y',       /* A sqllogictest record */
   TH3_OP_RUN = 'r',          /* Connection, or nothing for the current one */
   TH3_OP_OPEN = 'O',         /* File */
   TH3_OP_NEW = 'N',          /* File */

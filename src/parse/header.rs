@@ -3,7 +3,7 @@
 use super::lines::Position;
 use super::{Rule, tokens, values};
 use crate::problem::{Problem, Problems};
-use crate::suite::{Faults, Kind, Module, Source};
+use crate::suite::{Kind, Module, Source};
 
 const NAME_HINT: &str = "start the file with /* SCRIPT_MODULE_NAME: name */, \
                          or with MODULE_NAME for C and MIXED_MODULE_NAME for both";
@@ -24,21 +24,7 @@ pub fn parse(source: Source, problems: &mut Problems) -> Result<(Module, Positio
         offset: start + comment.len() + "/**/".len(),
         line: first_line + comment.matches('\n').count() as u32,
     };
-    let mut module = Module {
-        name: String::new(),
-        kind: Kind::Script,
-        source,
-        line: 0,
-        required: Vec::new(),
-        disallowed: Vec::new(),
-        minimum_heap: 0,
-        minimum_version: None,
-        compile_if: Vec::new(),
-        faults: Faults::default(),
-        computes_names: false,
-        macros: Vec::new(),
-        steps: Vec::new(),
-    };
+    let mut module = Module::new(source);
     for (line, text) in (first_line..).zip(comment.trim_end_matches('*').lines()) {
         let Ok(parts) = tokens(Rule::header_line, text) else { continue };
         let [key, value] = parts.map(|part| part.as_str().trim()).collect::<Vec<_>>()[..] else {

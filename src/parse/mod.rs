@@ -1,6 +1,7 @@
 //! From text to the model. Every mistake in every file is found in one run.
 
 mod c_source;
+pub mod calls;
 mod config;
 mod flow;
 mod header;
@@ -9,6 +10,7 @@ mod lines;
 mod pragmas;
 mod rows;
 mod script;
+mod sqllogictest;
 mod values;
 
 use std::collections::HashMap;
@@ -19,7 +21,7 @@ use rayon::prelude::*;
 
 use crate::inputs::{Location, Words};
 use crate::problem::{Problem, Problems};
-use crate::suite::{Action, Kind, Module, Op, Source, Step, Suite};
+use crate::suite::{Kind, Module, Source, Step, Suite};
 
 #[derive(pest_derive::Parser)]
 #[grammar = "parse/grammar.pest"]
@@ -40,13 +42,28 @@ pub fn suite(
     overrides: &[String],
     mut problems: Problems,
 ) -> Result<Suite, Problems> {
+    let suite = draft_suite(words, overrides, &mut problems);
+    problems.or(suite)
+}
+
+/// As [`suite`], but gives what can be made out in spite of the problems. That is not fit to run.
+pub fn draft_suite(words: &Words, overrides: &[String], problems: &mut Problems) -> Suite {
     let lacks_modules = words.modules.is_empty() && problems.0.is_empty();
     let parsed: Vec<_> = words
         .modules
         .par_iter()
-        .map(|location| module(location.read_text()?, &location.folder()))
+        .map(|location| {
+            let mut found = Problems::default();
+            let source = found.keep(location.read_text());
+            (source.and_then(|source| draft_module(source, &location.folder(), &mut found)), found)
+        })
         .collect();
-    let modules: Vec<Module> = parsed.into_iter().filter_map(|each| problems.keep(each)).collect();
+    let mut modules = Vec::new();
+    for (module, found) in parsed {
+        modules.extend(module);
+        problems.0.extend(found.0);
+    }
+    sqllogictest::make_names_unique(&mut modules);
     let mut first_by_name = HashMap::new();
     for module in &modules {
         let first = *first_by_name.entry(&module.name).or_insert(&module.source.name);
@@ -59,25 +76,37 @@ pub fn suite(
 
     let default = [Location::Builtin("configs/c1.cfg".into())];
     let locations = if words.configs.is_empty() { &default[..] } else { &words.configs };
-    let configs = config::parse_all(locations, overrides, &mut problems);
+    let configs = config::parse_all(locations, overrides, problems);
     if lacks_modules {
         let hint = "name .test files, a folder of them, or a preset such as quick.rc";
         problems.push(Problem::new("no test module was given").hint(hint));
     }
-    problems.or(Suite { modules, configs })
+    Suite { modules, configs }
 }
 
 /// Parses one module. The files that it names are relative to `folder`.
 pub fn module(source: Source, folder: &Location) -> Result<Module, Problems> {
     let mut problems = Problems::default();
-    let (mut module, body) = header::parse(source, &mut problems)?;
-    module.steps.push(Step { line: module.line, action: Action::Op(Op::Open, "test.db".into()) });
-    if module.kind == Kind::C {
-        c_source::parse_module(&mut module, body, &mut problems);
+    let module = draft_module(source, folder, &mut problems);
+    module.filter(|_| problems.0.is_empty()).ok_or(problems)
+}
+
+/// `problems` must start empty.
+fn draft_module(source: Source, folder: &Location, problems: &mut Problems) -> Option<Module> {
+    let mut module = if sqllogictest::is_one(&source) {
+        sqllogictest::parse(source, problems)
     } else {
-        script::parse(&mut module, body, folder, &mut problems);
-    }
+        let header = header::parse(source, problems);
+        let (mut module, body) = problems.keep(header)?;
+        module.steps.push(Step::first(module.line));
+        if module.kind == Kind::C {
+            c_source::parse_module(&mut module, body, problems);
+        } else {
+            script::parse(&mut module, body, folder, problems);
+        }
+        module
+    };
     module.steps.shrink_to_fit();
     problems.0.sort_by_key(|problem| problem.place.as_ref().map(|place| place.line));
-    problems.or(module)
+    Some(module)
 }

@@ -7,7 +7,7 @@ use super::c_source::Findings;
 use super::flow::{Block, Flow};
 use super::image::{self, ImageReader};
 use super::lines::{Lines, Piece, Position};
-use super::{Rule, rows, values};
+use super::{Rule, calls, rows, values};
 use crate::inputs::Location;
 use crate::problem::{Problem, Problems};
 use crate::suite::{Action, Faults, Kind, Module, Op, Source, Step, Text};
@@ -16,7 +16,7 @@ use crate::suite::{Action, Faults, Kind, Module, Op, Source, Step, Text};
 const COMMANDS: &str = "--testcase --result --glob --notglob --tableresult --json --json-block \
     --run --new --open --db --close --null --column-names --print --read --load --rows --eqp \
     --cklog --if --else --endif --oom --ioerr --full --crash --interrupt --atomic --recover \
-    --end-recover --nofault --c --call --compare --end";
+    --end-recover --nofault --c --call --compare --cases --tolerance --end";
 
 struct Script<'a> {
     source: &'a Source,
@@ -33,6 +33,7 @@ struct Script<'a> {
     faults: Faults,
     has_case: bool,
     has_check: bool,
+    has_calls: bool,
     /// Whether the text so far ends inside an SQL comment.
     is_in_comment: bool,
     problems: &'a mut Problems,
@@ -53,6 +54,7 @@ pub fn parse(module: &mut Module, body: Position, folder: &Location, problems: &
         faults: Faults::default(),
         has_case: false,
         has_check: false,
+        has_calls: false,
         is_in_comment: false,
         problems,
     };
@@ -62,7 +64,11 @@ pub fn parse(module: &mut Module, body: Position, folder: &Location, problems: &
             script.problems.push(problem.at(script.source.place(piece.line)));
         }
     }
-    let Script { steps, flow, mut images, c, faults, has_check, .. } = script;
+    let Script { mut steps, flow, mut images, c, faults, has_check, has_calls, .. } = script;
+    if has_calls {
+        // The runtime looks back to the latest tolerance, so there must be one.
+        steps.insert(0, Step { line: module.line, action: Action::Op(Op::Tolerance, "".into()) });
+    }
     for (line, problem) in images.interrupt().into_iter().chain(flow.finish()) {
         problems.push(problem.at(module.source.place(line)));
     }
@@ -253,6 +259,10 @@ impl<'a> Script<'a> {
                 self.check(Op::Compare, written);
                 connection(argument.strip_suffix(" each").unwrap_or(argument))?;
             }
+            "--cases" => self.calls(argument)?,
+            "--tolerance" => {
+                calls::tolerance(needs("a number")?).map(|()| self.op(Op::Tolerance, argument))?
+            }
             "--run" => {
                 self.run_input();
                 self.op(Op::Run, argument);
@@ -315,7 +325,7 @@ impl<'a> Script<'a> {
         self.flow.use_input();
         let block = self.block(name, argument)?;
         if name == "--rows" {
-            let start = block.as_ptr().addr() - self.source.text.as_ptr().addr();
+            let start = self.source.offset_of(block);
             let place = |offset| self.source.place_of(start + offset);
             let rows = rows::parse(block).map_err(|(offset, problem)| problem.at(place(offset)))?;
             self.check(Op::Rows, rows.into());
@@ -327,6 +337,31 @@ impl<'a> Script<'a> {
             values::glob(&expected)?;
         }
         self.check(if is_pattern { Op::Glob } else { Op::Json }, expected.into());
+        Ok(())
+    }
+
+    fn calls(&mut self, sql: &'a str) -> Result<(), Problem> {
+        let block = self.block("--cases", "")?;
+        (self.has_check, self.has_calls) = (true, true);
+        self.op(Op::Calls, sql);
+        let is_call = |text: &str| !(text.is_empty() || text == "--" || text.starts_with("-- "));
+        let lines = (self.line + 1..).zip(block.lines());
+        let mut lines = lines.filter(|(_, text)| is_call(text.trim_ascii())).peekable();
+        if sql.is_empty() || lines.peek().is_none() {
+            return Err(Problem::new("`--cases` needs SQL, and calls of it")
+                .hint("write as in `--cases SELECT abs(?1)`, then lines such as `-2 -> 2`"));
+        }
+        for (line, text) in lines {
+            match calls::parse(text) {
+                Ok((op, call)) => {
+                    self.steps.push(Step { line, action: Action::Op(op, call.into()) })
+                }
+                Err((offset, problem)) => {
+                    let place = self.source.place_of(self.source.offset_of(text) + offset);
+                    self.problems.push(problem.at(place));
+                }
+            }
+        }
         Ok(())
     }
 

@@ -11,6 +11,7 @@ pub enum Kind {
     Script,
     C,
     Mixed,
+    SqlLogicTest,
 }
 
 impl fmt::Display for Kind {
@@ -19,6 +20,7 @@ impl fmt::Display for Kind {
             Self::Script => "script",
             Self::C => "C",
             Self::Mixed => "mixed",
+            Self::SqlLogicTest => "sqllogictest",
         })
     }
 }
@@ -69,6 +71,25 @@ pub struct Module {
 }
 
 impl Module {
+    /// A script with no name and no steps yet.
+    pub fn new(source: Source) -> Self {
+        Self {
+            name: String::new(),
+            kind: Kind::Script,
+            source,
+            line: 0,
+            required: Vec::new(),
+            disallowed: Vec::new(),
+            minimum_heap: 0,
+            minimum_version: None,
+            compile_if: Vec::new(),
+            faults: Faults::default(),
+            computes_names: false,
+            macros: Vec::new(),
+            steps: Vec::new(),
+        }
+    }
+
     pub fn text<'a>(&'a self, text: &'a Text) -> &'a str {
         text.resolve(&self.source)
     }
@@ -86,6 +107,13 @@ impl Module {
 pub struct Step {
     pub line: u32,
     pub action: Action,
+}
+
+impl Step {
+    /// Each module starts with connection 0 open.
+    pub fn first(line: u32) -> Self {
+        Self { line, action: Action::Op(Op::Open, "test.db".into()) }
+    }
 }
 
 #[derive(Debug)]
@@ -122,7 +150,7 @@ pub enum Text {
 impl Text {
     /// `part` must be a slice of the source's text.
     pub fn within(source: &Source, part: &str) -> Self {
-        let start = (part.as_ptr().addr() - source.text.as_ptr().addr()) as u32;
+        let start = source.offset_of(part) as u32;
         Self::Span(start..start + part.len() as u32)
     }
 
@@ -155,6 +183,11 @@ pub enum Op {
     Plan = b'Q',
     Compare = b'M',
     Log = b'L',
+    Calls = b'A',
+    ExactCall = b'=',
+    NearCall = b'~',
+    Tolerance = b'a',
+    Record = b'Y',
     Run = b'r',
     Open = b'O',
     New = b'N',

@@ -33,6 +33,11 @@ impl Source {
         })
     }
 
+    /// Where `part`, which must be a slice of the text, starts.
+    pub fn offset_of(&self, part: &str) -> usize {
+        part.as_ptr().addr() - self.text.as_ptr().addr()
+    }
+
     /// A line, counted from 1.
     pub fn place(&self, line: u32) -> Place {
         let start = self.line_starts().get(line.saturating_sub(1) as usize);

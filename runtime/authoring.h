@@ -1,0 +1,21 @@
+/*
+** The C interface to tables of calls, stress, traces and sqllogictest records.
+*/
+#ifndef TH3_AUTHORING_H
+#define TH3_AUTHORING_H
+
+#include "th3.h"
+
+/*
+** As a line of --cases: run the SQL with the literals of zArgs, such as "2, 'a'", bound to ?1, ?2
+** and so on. The result buffer is left alone. A null zTolerance is the default, 1e-7.
+*/
+void th3testCheckCall(th3state *p, int iDb, const char *zSql, const char *zArgs,
+                      const char *zExpected);
+void th3testCheckCallNear(th3state *p, int iDb, const char *zSql, const char *zArgs,
+                          const char *zNumber, const char *zTolerance);
+
+/* Run one sqllogictest record, from its "statement" or "query" line on. Each line ends in "\n". */
+void th3testCheckRecord(th3state *p, int iDb, const char *zRecord);
+
+#endif
