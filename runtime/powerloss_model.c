@@ -259,7 +259,7 @@ void th3diskCrash(const th3disk *pDisk, th3fateRule rule, int iChosen, th3u64 *p
                   th3buffer *pFiles) {
   th3buffer fates = {0, 0, 0};
   th3crash crash;
-  int i, iName, nPending = th3diskPendingCount(pDisk);
+  int i, iName, isDeleteLost = 0, nPending = th3diskPendingCount(pDisk);
   memset(&crash, 0, sizeof(crash));
   crash.pDisk = pDisk;
   crash.rule = rule;
@@ -268,7 +268,17 @@ void th3diskCrash(const th3disk *pDisk, th3fateRule rule, int iChosen, th3u64 *p
   crash.lossRate = 2 << th3below(pRandom, 3);
   th3snapshotFree(pFiles);
   if (!th3bufferGrow(&fates, nPending)) return;
-  for (i = 0; i < nPending; i++) fates.z[i] = (char)th3fateOfChange(&crash, i);
+  for (i = 0; i < nPending; i++) {
+    th3changeType type = TH3_PENDING(pDisk)[i].pChange->type;
+    fates.z[i] = (char)th3fateOfChange(&crash, i);
+    /*
+    ** No truncation overtakes a delete, as file systems that log their metadata ensure. SQLite relies
+    ** on it: in DELETE mode it shrinks a database once the journal, which lacks the pages cut off, is
+    ** deleted, and below EXTRA it syncs nothing between the two.
+    */
+    isDeleteLost |= type == TH3_CHANGE_DELETE && fates.z[i] != TH3_NEW;
+    if (type == TH3_CHANGE_TRUNCATE && isDeleteLost) fates.z[i] = TH3_OLD;
+  }
   for (iName = 0; iName < TH3_LENGTH(&pDisk->names, th3diskName); iName++) {
     int iFile = TH3_NAMES(pDisk)[iName].iDurable;
     th3image *pImage;
