@@ -12,7 +12,7 @@ use super::authoring::AuthoringOptions;
 use super::coverage::CoverageOptions;
 use super::result_files::ResultFiles;
 use super::{Outcome, terminal};
-use crate::coverage::Meter;
+use crate::coverage::{Meter, Run, VdbeCoverage};
 use crate::files;
 use crate::inputs::options::{BuildOptions, SuiteOptions};
 use crate::make::{Build, ExtraFlags, Launcher, Plan};
@@ -63,6 +63,7 @@ pub fn run(words: &[String]) -> Result<Outcome> {
     let arguments = Arguments::<Options>::with_build(command(), words)?;
     let suite = arguments.suite(&arguments.options.suite)?;
     arguments.check_output(arguments.options.output.as_deref())?;
+    arguments.check_output(arguments.options.coverage.lcov.as_deref())?;
     let Arguments { options, words, .. } = arguments;
     let plan = Plan { suite, words, build: options.build, run: options.suite.run };
     let default_output = Utf8Path::new("prog");
@@ -73,7 +74,7 @@ pub fn run(words: &[String]) -> Result<Outcome> {
     let mut build = Build::prepare(&plan)?;
     let launcher =
         (!options.build_only).then(|| Launcher::new(&plan, options.valgrind)).transpose()?;
-    let meter = options.coverage.meter(&build)?;
+    let meter = options.coverage.meter(&plan, &build)?;
     let extra = meter.as_ref().map_or_else(ExtraFlags::default, Meter::flags);
     build.compile(&plan, &extra, &terminal::say)?;
     let mut program = None;
@@ -97,12 +98,17 @@ pub fn run(words: &[String]) -> Result<Outcome> {
         });
     }
     log::write_config_end(&results, &mut io::stdout().lock())?;
+    let vdbe = VdbeCoverage::of(&results, &build.toolchain)?;
+    if let Some(vdbe) = vdbe.as_ref().filter(|_| plan.run.verbosity != Some(0)) {
+        writeln!(io::stdout(), "{vdbe}")?;
+    }
     log::write_summary(&results, &mut io::stdout().lock())?;
     options.result_files.write(&results)?;
     let outcome = if results.errors() == 0 { Outcome::Passed } else { Outcome::Failed };
     let outcome = options.authoring.finish(&plan, &results, outcome)?;
     let Some(meter) = meter else { return Ok(outcome) };
-    let coverage = options.coverage.report(&meter, &build)?;
+    let run = Run { plan: &plan, build: &build, launcher: &launcher, results: &results };
+    let coverage = options.coverage.report(&meter, run, vdbe.as_ref(), &options.suite.set)?;
     Ok(if coverage == Outcome::Failed { coverage } else { outcome })
 }
 

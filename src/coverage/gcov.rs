@@ -9,7 +9,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
 
 use super::model::{Coverage, Function};
-use crate::process;
+use super::output_of;
 use crate::toolchain::Amalgamation;
 
 #[derive(Deserialize)]
@@ -53,7 +53,7 @@ pub fn environment(folder: &Utf8Path) -> Vec<(OsString, OsString)> {
 pub fn counts_file(object: &Utf8Path, folder: &Utf8Path) -> Result<Utf8PathBuf> {
     let counts = folder.join(object.file_name().unwrap_or_default()).with_extension("gcda");
     if !counts.is_file() {
-        bail!("the program left no coverage counts: it must end by `exit`, on this file system");
+        bail!(super::NO_COUNTS);
     }
     Ok(counts)
 }
@@ -68,12 +68,8 @@ pub fn read(
     std::fs::copy(object.with_extension("gcno"), counts.with_extension("gcno"))?;
     let mut command = Command::new(gcov);
     command.args(["--json-format", "--stdout", "--branch-probabilities"]).arg(&counts);
-    let output = process::run(command.current_dir(folder))?;
-    if !output.status.success() {
-        bail!("{} failed: {}", gcov.display(), output.stderr.trim_end());
-    }
-    let report: Report =
-        serde_json::from_slice(&output.stdout).context("cannot read gcov's report")?;
+    let output = output_of(command.current_dir(folder))?;
+    let report: Report = serde_json::from_slice(&output).context("cannot read gcov's report")?;
     // Threads that race on a counter can make one that gcov derives from it negative.
     let times = |count: i64| u64::try_from(count).unwrap_or(0);
     let mut coverage = Coverage::default();

@@ -22,6 +22,11 @@ impl Tally {
         self.total - self.reached
     }
 
+    /// Exactly, so that rounding never passes a figure that falls short.
+    pub fn is_under(self, percent: f64) -> bool {
+        (100 * self.reached) as f64 / (self.total as f64) < percent
+    }
+
     /// Rounded as gcov rounds: to the nearest, but never up to 100 or down to 0.
     pub fn percent(self) -> f64 {
         match (self.reached, self.missed()) {
@@ -53,11 +58,17 @@ pub struct Line {
     pub count: u64,
     /// How often each way out of each of its tests was taken.
     pub branches: Vec<u64>,
+    /// For MC/DC: whether each condition of the decisions that start here has decided one alone.
+    pub conditions: Vec<bool>,
 }
 
 impl Line {
     pub fn tally(&self) -> Tally {
         Tally::of(self.branches.iter().map(|count| *count > 0))
+    }
+
+    pub fn mcdc(&self) -> Tally {
+        Tally::of(self.conditions.iter().copied())
     }
 }
 
@@ -86,17 +97,22 @@ impl Coverage {
         self.lines.range(function.first_line..=function.last_line.max(function.first_line))
     }
 
-    /// The branches of each original file that has any.
-    pub fn by_file<'a>(&self, source: &'a Amalgamation) -> BTreeMap<&'a str, Tally> {
+    /// The sum of `count` for each original file that has anything to count.
+    pub fn by_file<'a>(
+        &self,
+        source: &'a Amalgamation,
+        count: fn(&Line) -> Tally,
+    ) -> BTreeMap<&'a str, Tally> {
         let mut files: BTreeMap<&str, Tally> = BTreeMap::new();
-        for (number, line) in self.lines.iter().filter(|(_, line)| !line.branches.is_empty()) {
+        for (number, line) in self.lines.iter().filter(|(_, line)| count(line).total > 0) {
             let tally = files.entry(source.origin(*number).file).or_default();
-            *tally = [*tally, line.tally()].into_iter().sum();
+            *tally = [*tally, count(line)].into_iter().sum();
         }
         files
     }
 
-    pub fn core(&self, source: &Amalgamation) -> Tally {
-        self.by_file(source).into_iter().filter(|(file, _)| is_core(file)).map(|(_, t)| t).sum()
+    pub fn core(&self, source: &Amalgamation, count: fn(&Line) -> Tally) -> Tally {
+        let files = self.by_file(source, count).into_iter();
+        files.filter(|(file, _)| is_core(file)).map(|(_, tally)| tally).sum()
     }
 }

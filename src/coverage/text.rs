@@ -2,23 +2,43 @@
 
 use glob::Pattern;
 
-use super::model::{Coverage, Function, Tally, is_core};
+use super::VdbeCoverage;
+use super::model::{Coverage, Function, Line, Tally, is_core};
 use crate::problem::{Problem, Problems, nearest};
 use crate::toolchain::Amalgamation;
 
 /// A row for each original file.
 pub fn table(coverage: &Coverage, source: &Amalgamation) -> Vec<String> {
-    let heading = format!("{:<20} {:>8} {:>8} {:>8}", "file", "taken", "branches", "missed");
-    let rows = coverage.by_file(source).into_iter().map(|(file, tally)| {
-        let (percent, note) = (tally.percent(), if is_core(file) { "" } else { "  not core" });
-        format!("{file:<20} {percent:>7.2}% {:>8} {:>8}{note}", tally.total, tally.missed())
+    let (branches, conditions) =
+        (coverage.by_file(source, Line::tally), coverage.by_file(source, Line::mcdc));
+    let mut heading = format!("{:<20} {:>8} {:>10} {:>8}", "file", "taken", "branches", "missed");
+    if !conditions.is_empty() {
+        heading += &format!(" {:>8} {:>10} {:>8}", "MC/DC", "conditions", "missed");
+    }
+    let cells = |tally: Option<&Tally>| match tally {
+        Some(tally) => {
+            format!(" {:>7.2}% {:>10} {:>8}", tally.percent(), tally.total, tally.missed())
+        }
+        None => " ".repeat(29),
+    };
+    let files = std::collections::BTreeSet::from_iter(branches.keys().chain(conditions.keys()));
+    let rows = files.into_iter().map(|file| {
+        let row = format!("{file:<20}{}{}", cells(branches.get(file)), cells(conditions.get(file)));
+        format!("{}{}", row.trim_end(), if is_core(file) { "" } else { "  not core" })
     });
     std::iter::once(heading).chain(rows).collect()
 }
 
-/// The missed branches of the files and functions that match any of `patterns`.
+/// Such as `[++ +-]`.
+pub fn marks(taken: impl Iterator<Item = bool>) -> String {
+    let marks: Vec<char> = taken.map(|is_taken| if is_taken { '+' } else { '-' }).collect();
+    format!("[{}]", Vec::from_iter(marks.chunks(2).map(String::from_iter)).join(" "))
+}
+
+/// What was missed in the files and functions that match any of `patterns`.
 pub fn missed(
     coverage: &Coverage,
+    vdbe: Option<&VdbeCoverage>,
     source: &Amalgamation,
     patterns: &[Pattern],
 ) -> Result<Vec<String>, Problems> {
@@ -35,27 +55,34 @@ pub fn missed(
         return Err(problem.hint(hint).into());
     }
     let is_wanted = |names: &[&str]| patterns.iter().any(|p| names.iter().any(|n| p.matches(n)));
-    let wanted = coverage.functions.iter().zip(&names).filter(|(_, names)| is_wanted(*names));
-    Ok(wanted.flat_map(|(function, _)| missed_in(function, coverage, source)).collect())
+    let mut rows = Vec::new();
+    for (function, _) in coverage.functions.iter().zip(&names).filter(|(_, n)| is_wanted(*n)) {
+        rows.extend(missed_in(function, coverage, source));
+        let is_within = |line| (function.first_line..=function.last_line).contains(&line);
+        rows.extend(vdbe.into_iter().flat_map(|vdbe| vdbe.missed(source, is_within)));
+    }
+    Ok(rows)
 }
 
 fn missed_in(function: &Function, coverage: &Coverage, source: &Amalgamation) -> Vec<String> {
-    let tally: Tally = coverage.lines_of(function).map(|(_, line)| line.tally()).sum();
-    if tally.missed() == 0 {
-        return Vec::new();
+    let mut rows = Vec::new();
+    for (number, line) in coverage.lines_of(function) {
+        let mut row =
+            |marks| rows.push(format!("{number:<6} {marks:<10} {}", source.text(*number).trim()));
+        if line.tally().missed() > 0 {
+            row(marks(line.branches.iter().map(|count| *count > 0)));
+        }
+        if line.mcdc().missed() > 0 {
+            row(format!("MC/DC {}", marks(line.conditions.iter().copied()).replace(' ', "")));
+        }
     }
+    let tally: Tally = coverage.lines_of(function).map(|(_, line)| line.tally()).sum();
     let (name, first) = (&function.name, function.first_line);
     let place = format!("== {name} ({}, {}:{first})", source.origin(first), source.name());
-    if function.calls == 0 {
-        return vec![format!("{place}: never called, {} branches", tally.total)];
+    match function.calls {
+        _ if rows.is_empty() => {}
+        0 => rows = vec![format!("{place}: never called, {} branches", tally.total)],
+        _ => rows.insert(0, format!("{place}: {} of {} missed", tally.missed(), tally.total)),
     }
-    let heading = format!("{place}: {} of {} missed", tally.missed(), tally.total);
-    let partial = coverage.lines_of(function).filter(|(_, line)| line.tally().missed() > 0);
-    let rows = partial.map(|(number, line)| {
-        let mark = |count: &u64| if *count > 0 { '+' } else { '-' };
-        let pairs = line.branches.chunks(2).map(|pair| pair.iter().map(mark).collect::<String>());
-        let marks = format!("[{}]", pairs.collect::<Vec<_>>().join(" "));
-        format!("{number:<6} {marks:<10} {}", source.text(*number).trim())
-    });
-    std::iter::once(heading).chain(rows).collect()
+    rows
 }

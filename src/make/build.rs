@@ -5,7 +5,7 @@ use std::fs;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Context, Result};
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 
 use super::Plan;
 use crate::emit;
@@ -21,6 +21,13 @@ pub struct ExtraFlags {
     /// For the runtime and the modules.
     pub harness: Vec<String>,
     pub linker: Vec<String>,
+}
+
+impl ExtraFlags {
+    /// Keeps long fault loops from forking, for tools that must see all that SQLite does.
+    pub fn in_one_process() -> Self {
+        Self { harness: vec!["-DTH3_OMIT_FORK".into()], ..Self::default() }
+    }
 }
 
 #[derive(Debug)]
@@ -86,6 +93,10 @@ impl Build {
         self.toolchain.linker_flags.extend(extra.linker.iter().cloned());
         self.sqlite = has_sqlite.then(|| self.objects.remove(0));
         Ok(())
+    }
+
+    pub fn sqlite_object(&self) -> Result<&Utf8Path> {
+        self.sqlite.as_deref().context("the system's SQLite has no object")
     }
 
     /// Links a new program in the scratch folder, with these run options baked in.

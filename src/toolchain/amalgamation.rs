@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
 
 const MARKER: &str = "/************** ";
@@ -86,13 +86,17 @@ impl Amalgamation {
         Origin { file: &self.files[file], line }
     }
 
-    /// The amalgamation's line for a line of an original file, or of the amalgamation itself.
-    pub fn find(&self, origin: Origin<'_>) -> Option<u32> {
-        let mut lines = 1..=self.lines.len() as u32;
-        lines.find(|line| match origin.file == self.name() {
-            true => *line == origin.line,
-            false => self.origin(*line) == origin,
-        })
+    /// The amalgamation's line for `FILE:LINE`, or for a bare line of its own.
+    pub fn line_named(&self, text: &str) -> Result<u32> {
+        let (file, line) = text.rsplit_once(':').unwrap_or((self.name(), text));
+        let line = line.parse().ok().context("write FILE:LINE, such as btree.c:120")?;
+        let file = Utf8Path::new(file).file_name().unwrap_or(file);
+        ensure!(self.files.iter().any(|known| known == file), "{} holds no {file}", self.name());
+        let found = (1..=self.lines.len() as u32).find(|own| match file == self.name() {
+            true => *own == line,
+            false => self.origin(*own) == Origin { file, line },
+        });
+        found.with_context(|| format!("{file} has no line {line}"))
     }
 
     /// The text of each original file, by name.
@@ -130,7 +134,7 @@ mod tests {
         let source = Amalgamation::new("x/all.c".into(), &text.join("\r\n"));
         let origins = [1, 3, 6, 9, 11].map(|line| source.origin(line).to_string());
         assert_eq!(origins, ["all.c:1", "a.c:1", "b.h:1", "a.c:3", "all.c:11"]);
-        assert_eq!(source.find(Origin { file: "a.c", line: 3 }), Some(9));
+        assert_eq!(source.line_named("src/a.c:3").unwrap(), 9);
         assert_eq!(source.split()["a.c"].lines().nth(2), Some("a3"));
     }
 }

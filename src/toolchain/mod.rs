@@ -106,17 +106,18 @@ impl Toolchain {
         Ok(())
     }
 
+    pub fn preprocess(&self, source: &Utf8Path, extra_flags: &[String]) -> Result<Vec<u8>> {
+        let output = process::run(self.command().args(extra_flags).arg("-E").arg(source))?;
+        if !output.status.success() {
+            bail!("the build failed: cannot preprocess {source}\n{}", output.stderr.trim_end());
+        }
+        Ok(output.stdout)
+    }
+
     /// A hash of all that decides what `source` compiles to. It covers the preprocessed text, so no
     /// change in any header goes unseen, but not the folder, so that a copy finds the same object.
     pub fn key(&self, source: &Utf8Path, extra_flags: &[String]) -> Result<blake3::Hash> {
-        let preprocessed =
-            process::run(self.command().args(extra_flags).args(["-E", "-dD"]).arg(source))?;
-        if !preprocessed.status.success() {
-            bail!(
-                "the build failed: cannot preprocess {source}\n{}",
-                preprocessed.stderr.trim_end()
-            );
-        }
+        let preprocessed = self.preprocess(source, &[extra_flags, &["-dD".into()]].concat())?;
         let mut key = blake3::Hasher::new();
         key.update(self.compiler.identity.as_bytes());
         key.update(
@@ -127,7 +128,7 @@ impl Toolchain {
             key.update(&std::fs::read(named.1).unwrap_or_default());
         }
         let folder = format!("\"{}/", source.parent().unwrap_or(source));
-        let mut rest = &preprocessed.stdout[..];
+        let mut rest = &preprocessed[..];
         while let Some(at) = memchr::memmem::find(rest, folder.as_bytes()) {
             key.update(&rest[..at]);
             rest = &rest[at + folder.len()..];

@@ -1,0 +1,137 @@
+//! Coverage of the branches in SQLite's bytecode. `runtime/vdbe_coverage.c` says what a point is.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use anyhow::Result;
+use regex::bytes::Regex;
+
+use super::Tally;
+use crate::results::Results;
+use crate::toolchain::{Amalgamation, Library, Toolchain};
+
+/// The ways that a point can go, by their bit.
+const WAYS: [&str; 3] = ["falls through", "jumps", "meets NULL or takes its third way"];
+const ALL_WAYS: u8 = 7;
+
+#[derive(Debug)]
+pub struct VdbeCoverage {
+    /// The ways that each point has gone, by its line.
+    points: BTreeMap<u32, u8>,
+    /// Whether the points that never ran are among them, which takes the source.
+    is_whole: bool,
+}
+
+impl VdbeCoverage {
+    /// `None` unless the build has `SQLITE_VDBE_COVERAGE`.
+    pub fn of(results: &Results, toolchain: &Toolchain) -> Result<Option<Self>> {
+        let mut points: BTreeMap<u32, u8> = BTreeMap::new();
+        for note in results.units().flat_map(|unit| &unit.notes) {
+            if let [topic, line, ways] = &note[..]
+                && topic == "vdbe"
+            {
+                *points.entry(line.parse()?).or_default() |= ways.parse::<u8>()?;
+            }
+        }
+        if points.is_empty() {
+            return Ok(None);
+        }
+        let Library::Amalgamation(path) = &toolchain.sqlite.library else {
+            return Ok(Some(Self { points, is_whole: false }));
+        };
+        for line in points_in(&toolchain.preprocess(path, &["-P".into()])?) {
+            points.entry(line).or_default();
+        }
+        Ok(Some(Self { points, is_whole: true }))
+    }
+
+    /// A row for each point that is not reached, on the lines that `is_wanted`.
+    pub fn missed(&self, source: &Amalgamation, is_wanted: impl Fn(u32) -> bool) -> Vec<String> {
+        let missed =
+            self.points.iter().filter(|(line, ways)| **ways != ALL_WAYS && is_wanted(**line));
+        let row = |(line, ways): (&u32, &u8)| {
+            let lacking = WAYS.iter().zip(0..).filter(|(_, bit)| ways >> bit & 1 == 0);
+            let lacking: Vec<&str> = lacking.map(|(way, _)| *way).collect();
+            let never = if *ways == 0 { "runs".into() } else { lacking.join(", never ") };
+            let place = format!("{}, {}:{line}", source.origin(*line), source.name());
+            format!("== VDBE point ({place}) never {never}: {}", source.text(*line).trim())
+        };
+        missed.map(row).collect()
+    }
+}
+
+/// The lines of the points in preprocessed source.
+fn points_in(source: &[u8]) -> Vec<u32> {
+    let pattern = |text| Regex::new(text).expect("the pattern is ours");
+    let number = |digits: &[u8]| String::from_utf8_lossy(digits).parse::<u32>().unwrap_or(0);
+    // Before 3.25, a "line" of 1 or 2 stood for a branch that can go only one way.
+    let tagged = pattern(r"(?-u)sqlite3VdbeSetLineNumber\([^,()]*,\s*(\d{2,})");
+    let mut lines = Vec::from_iter(tagged.captures_iter(source).map(|call| number(&call[1])));
+    // A table of instructions has no tags, but one line for each, counted from its `iLn`.
+    let tables = pattern(r"(?s-u)\biLn = \((\d+)\s*\+\s*(\d+)\);(.*?)\};");
+    let (entries, conditional) = (pattern(r"(?-u)\{\s*(\w+)\s*,"), conditional_opcodes(source));
+    for table in tables.captures_iter(source) {
+        let entries = entries.captures_iter(&table[3]).zip(number(&table[1]) + number(&table[2])..);
+        lines.extend(entries.filter(|(op, _)| conditional.contains(&op[1].to_vec())).map(|e| e.1));
+    }
+    lines
+}
+
+/// The numbers of the opcodes whose code in `sqlite3VdbeExec` reports a branch.
+fn conditional_opcodes(source: &[u8]) -> Vec<Vec<u8>> {
+    let cases = Regex::new(r"(?m-u)((?:^case \d+:\s*)+)\{((?s:.)*?)^\}").expect("it is ours");
+    let labels = Regex::new(r"(?-u)\d+").expect("it is ours");
+    // Some leave the report to the opcode that follows, such as `OP_Prev` to `OP_Next`.
+    let reports = Regex::new("vdbeTakeBranch|goto next_tail").expect("it is ours");
+    let reporting = cases.captures_iter(source).filter(|case| reports.is_match(&case[2]));
+    reporting
+        .flat_map(|case| Vec::from_iter(labels.find_iter(&case[1]).map(|n| n.as_bytes().to_vec())))
+        .collect()
+}
+
+impl fmt::Display for VdbeCoverage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Tally { reached, total } =
+            Tally::of(self.points.values().map(|ways| *ways == ALL_WAYS));
+        match self.is_whole {
+            true if reached == total => write!(f, "All {total}"),
+            true => write!(f, "{reached} of {total}"),
+            false => write!(f, "{reached} of at least {total}"),
+        }?;
+        f.write_str(" VDBE coverage points reached")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn points_are_the_tags_and_the_conditional_entries_of_tables() {
+        let source = "void sqlite3VdbeSetLineNumber(Vdbe*,int);
+case 7:
+case 8: {
+  vdbeTakeBranch(pOp->iSrcLine,c,2);
+}
+case 9: {
+  break;
+}
+sqlite3VdbeSetLineNumber(v,100); sqlite3VdbeSetLineNumber(p->v,200|0x4000000);
+static const int iLn = (300 +2);
+static const VdbeOpList a[] = {
+  {9, 0, 0, 0},
+  { 8, 0, 0, 0},
+};";
+        assert_eq!(points_in(source.as_bytes()), [100, 200, 303]);
+    }
+
+    #[test]
+    fn all_points_are_claimed_only_when_all_are_known() {
+        let line = |ways, is_whole| {
+            VdbeCoverage { points: [(5, 7), (6, ways)].into(), is_whole }.to_string()
+        };
+        assert_eq!(line(7, true), "All 2 VDBE coverage points reached");
+        assert_eq!(line(5, true), "1 of 2 VDBE coverage points reached");
+        assert_eq!(line(7, false), "2 of at least 2 VDBE coverage points reached");
+    }
+}
