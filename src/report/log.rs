@@ -3,7 +3,11 @@
 
 use std::io::{self, Write};
 
-use crate::results::{Event, Results};
+use crate::results::{Event, Failure, Results};
+
+/// A longer value is cut when shown; a result file has all of it.
+const SHOWN_CHARACTERS: usize = 1000;
+const SHOWN_LINES: usize = 20;
 
 fn verbosity(results: &Results) -> u8 {
     results.header.as_ref().map_or(3, |header| header.verbosity)
@@ -36,6 +40,11 @@ pub fn write_summary(results: &Results, out: &mut dyn Write) -> io::Result<()> {
         return Ok(());
     }
     out.write_all(&results.verdict.log)?;
+    write_totals(results, out)
+}
+
+/// Writes the counts and the two lines of the summary.
+pub fn write_totals(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     // A program that never started has no summary, and a log with none is a failure.
     let Some(header) = &results.header else { return out.flush() };
     for count in results.counts() {
@@ -46,8 +55,40 @@ pub fn write_summary(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     }
     let (errors, tests) = (results.errors(), results.tests());
     let seconds = format!("{}.{:03}", results.milliseconds / 1000, results.milliseconds % 1000);
-    let machine = format!("{}-bit {}", header.pointer_bits, header.byte_order);
+    let machine = header.machine();
     writeln!(out, "th3: {errors} errors out of {tests} tests in {seconds} seconds. {machine}")?;
     writeln!(out, "th3: SQLite {} {}", header.sqlite_version, header.source_id)?;
     out.flush()
+}
+
+/// `text` with control characters as `\ooo`, so that it cannot start a line or steer a terminal.
+pub fn visible(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '\0'..='\x1f' | '\x7f' => shown += &format!("\\{:03o}", c as u8),
+            // XML cannot hold these.
+            '\u{fffe}' | '\u{ffff}' => shown.push(char::REPLACEMENT_CHARACTER),
+            _ => shown.push(c),
+        }
+    }
+    shown
+}
+
+/// Writes the error lines of a failure that was read from a result file.
+pub fn write_failure(failure: &Failure, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, " {}", visible(&failure.headline()))?;
+    for (label, value) in &failure.details {
+        let label = format!("{}:", visible(label));
+        let mut lines = value.split('\n');
+        for line in lines.by_ref().take(SHOWN_LINES) {
+            let end = line.char_indices().nth(SHOWN_CHARACTERS).map_or(line.len(), |(at, _)| at);
+            let more = if end < line.len() { "..." } else { "" };
+            writeln!(out, " {label:9} {}{more}", visible(&line[..end]))?;
+        }
+        if lines.next().is_some() {
+            writeln!(out, " {label:9} ...")?;
+        }
+    }
+    Ok(())
 }

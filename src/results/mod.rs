@@ -1,5 +1,6 @@
 //! The outcome of a run, built from one ordered stream of events. No I/O.
 
+mod merge;
 mod shard;
 mod verdict;
 
@@ -25,6 +26,19 @@ pub struct Failure {
     pub is_known: bool,
 }
 
+impl Failure {
+    /// What the program would print after the space that starts an error line.
+    pub fn headline(&self) -> String {
+        let Self { id, file, line, message, .. } = self;
+        let place = match (file.as_str(), line) {
+            ("", _) => String::new(),
+            (_, 0) => format!("{file}: "),
+            _ => format!("{file}:{line}: "),
+        };
+        format!("{place}{id}: {message}").replace('\n', "\\012")
+    }
+}
+
 /// A stretch of the log, and the failures in it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Section {
@@ -41,21 +55,10 @@ impl Section {
 
     /// Adds an error that the program could not report itself, in the form of its own lines.
     pub fn fail(&mut self, id: &str, file: &str, line: u32, message: String) {
-        let place = match (file, line) {
-            ("", _) => String::new(),
-            (_, 0) => format!("{file}: "),
-            _ => format!("{file}:{line}: "),
-        };
-        self.log.extend(
-            format!(" {place}{id}: {message}").replace('\n', "\\012").bytes().chain([b'\n']),
-        );
-        self.failures.push(Failure {
-            id: id.into(),
-            file: file.into(),
-            line,
-            message,
-            ..Failure::default()
-        });
+        let failure =
+            Failure { id: id.into(), file: file.into(), line, message, ..Failure::default() };
+        self.log.extend(format!(" {}\n", failure.headline()).bytes());
+        self.failures.push(failure);
     }
 }
 
@@ -74,6 +77,21 @@ pub struct Header {
     /// The kinds of fault that must strike, by the rank of their count.
     pub must_strike: BTreeMap<u32, String>,
     pub section: Section,
+}
+
+impl Header {
+    pub fn machine(&self) -> String {
+        match self.pointer_bits {
+            // Of a captured log, only the summary tells.
+            0 => "machine unknown".into(),
+            bits => format!("{bits}-bit {}", self.byte_order),
+        }
+    }
+
+    /// What was tested, in words.
+    pub fn library(&self) -> String {
+        format!("SQLite {} {} ({})", self.sqlite_version, self.source_id, self.machine())
+    }
 }
 
 /// A configuration of the user's own, which must run some test.
@@ -164,6 +182,19 @@ pub struct Results {
     /// What is wrong with the run as a whole; see [`Results::judge`].
     pub verdict: Section,
     pub milliseconds: u64,
+    /// Whether `--fail-fast` ended the run.
+    pub was_cut_short: bool,
+    /// Set if all this was read from captured logs.
+    pub captured: Option<Captured>,
+}
+
+/// What the summaries of captured logs count. A log does not count tests by module.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Captured {
+    pub tests: u64,
+    pub counts: Vec<Count>,
+    /// Errors that were printed and not kept, as no result file was wanted.
+    pub unkept_errors: usize,
 }
 
 impl Results {
@@ -208,17 +239,22 @@ impl Results {
     }
 
     pub fn errors(&self) -> usize {
-        self.sections().map(Section::errors).sum()
+        let unkept = self.captured.as_ref().map_or(0, |captured| captured.unkept_errors);
+        self.sections().map(Section::errors).sum::<usize>() + unkept
     }
 
     pub fn tests(&self) -> u64 {
-        self.units().map(|unit| unit.tests).sum()
+        match &self.captured {
+            Some(captured) => captured.tests,
+            None => self.units().map(|unit| unit.tests).sum(),
+        }
     }
 
     /// The totals, in order.
     pub fn counts(&self) -> Vec<Count> {
         let mut totals = BTreeMap::new();
-        for count in self.units().flat_map(|unit| &unit.counts) {
+        let captured = self.captured.iter().flat_map(|captured| &captured.counts);
+        for count in self.units().flat_map(|unit| &unit.counts).chain(captured) {
             totals
                 .entry(count.rank)
                 .or_insert_with(|| Count { value: 0, ..count.clone() })
@@ -227,8 +263,11 @@ impl Results {
         totals.into_values().collect()
     }
 
-    /// How many modules were skipped somewhere and ran nowhere.
+    /// How many modules were skipped somewhere and ran nowhere. Logs have it among their counts.
     pub fn modules_never_run(&self) -> usize {
+        if self.captured.is_some() {
+            return 0;
+        }
         let mut has_run = BTreeMap::new();
         for unit in self.units().filter(|unit| unit.skipped.is_some() || unit.tests > 0) {
             *has_run.entry(&unit.module).or_insert(false) |= unit.tests > 0;

@@ -12,6 +12,15 @@ pub struct Shard {
     pub count: u32,
 }
 
+impl Shard {
+    pub const WHOLE: Self = Self { index: 1, count: 1 };
+
+    /// Whether this shard has the item at `position`, from 0, when items are dealt out in turn.
+    pub fn holds(self, position: usize) -> bool {
+        position % self.count as usize + 1 == self.index as usize
+    }
+}
+
 impl FromStr for Shard {
     type Err = &'static str;
 

@@ -6,7 +6,7 @@ use super::{Results, Section};
 impl Results {
     /// Sets the verdict. `was_cut_short` says that `--fail-fast` ended the run.
     pub fn judge(&mut self, was_cut_short: bool) {
-        self.verdict = Section::default();
+        (self.verdict, self.was_cut_short) = (Section::default(), was_cut_short);
         let mut verdict = Section::default();
         let is_empty = self.tests() == 0 && self.errors() == 0;
         let header = self.header.as_ref();
