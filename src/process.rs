@@ -1,7 +1,7 @@
 //! Child processes that never outlive their job: each leads a process group, which is killed when
 //! its handle is dropped or the user interrupts.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{Read, Seek};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -20,16 +20,17 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 pub struct Interrupted(pub i32);
 
 static INTERRUPT: AtomicI32 = AtomicI32::new(0);
-static GROUPS: Mutex<BTreeSet<i32>> = Mutex::new(BTreeSet::new());
+/// The signal that ends each group, by its leader.
+static GROUPS: Mutex<BTreeMap<i32, Signal>> = Mutex::new(BTreeMap::new());
 
-fn groups() -> MutexGuard<'static, BTreeSet<i32>> {
+fn groups() -> MutexGuard<'static, BTreeMap<i32, Signal>> {
     GROUPS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn kill_group(leader: i32) {
+fn kill_group(leader: i32, signal: Signal) {
     if let Some(leader) = Pid::from_raw(leader) {
         // It may have gone already.
-        let _ = kill_process_group(leader, Signal::KILL);
+        let _ = kill_process_group(leader, signal);
     }
 }
 
@@ -40,7 +41,7 @@ pub fn catch_interrupts() -> Result<()> {
     std::thread::spawn(move || {
         if let Some(signal) = signals.forever().next() {
             INTERRUPT.store(signal, Ordering::SeqCst);
-            groups().iter().copied().for_each(kill_group);
+            groups().iter().for_each(|(leader, signal)| kill_group(*leader, *signal));
             std::thread::sleep(Duration::from_secs(2));
             std::process::exit(128 + signal);
         }
@@ -67,6 +68,16 @@ pub struct Child {
 impl Child {
     /// Starts `command` with no input. Output goes to files, which a stray grandchild cannot block.
     pub fn spawn(command: &mut Command, stdout: &File, stderr: &File) -> Result<Self> {
+        Self::start(command, stdout, stderr, Signal::KILL)
+    }
+
+    /// Starts another `th3gen`. It is ended by a signal that it can catch, as only it knows the
+    /// groups of its own children.
+    pub fn spawn_th3gen(command: &mut Command, stdout: &File, stderr: &File) -> Result<Self> {
+        Self::start(command, stdout, stderr, Signal::TERM)
+    }
+
+    fn start(command: &mut Command, stdout: &File, stderr: &File, ending: Signal) -> Result<Self> {
         command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
         let mut groups = groups();
         check_interrupt()?;
@@ -75,7 +86,7 @@ impl Child {
             .spawn()
             .with_context(|| format!("cannot run {}", command.get_program().display()))?;
         let pid = Pid::from_child(&leader);
-        groups.insert(pid.as_raw_pid());
+        groups.insert(pid.as_raw_pid(), ending);
         let (exited, exit) = mpsc::channel();
         std::thread::spawn(move || {
             let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
@@ -98,7 +109,8 @@ impl Child {
             return Ok(status);
         }
         let leader = Pid::from_child(&self.leader).as_raw_pid();
-        kill_group(leader);
+        let ending = groups().get(&leader).copied();
+        kill_group(leader, ending.unwrap_or(Signal::KILL));
         groups().remove(&leader);
         Ok(*self.status.insert(self.leader.wait()?))
     }
