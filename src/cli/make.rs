@@ -60,7 +60,9 @@ pub fn command() -> clap::Command {
 }
 
 pub fn run(words: &[String]) -> Result<Outcome> {
-    let arguments = Arguments::<Options>::with_build(command(), words)?;
+    let mut arguments = Arguments::<Options>::with_build(command(), words)?;
+    let Options { result_files, suite, .. } = &mut arguments.options;
+    result_files.prepare(&arguments.words, suite.run.shard)?;
     let suite = arguments.suite(&arguments.options.suite)?;
     arguments.check_output(arguments.options.output.as_deref())?;
     arguments.check_output(arguments.options.coverage.lcov.as_deref())?;
@@ -89,7 +91,7 @@ pub fn run(words: &[String]) -> Result<Outcome> {
     options.authoring.prepare(&mut launcher);
     launcher.environment.extend(meter.iter().flat_map(Meter::environment));
 
-    let results = run_and_print(&plan, &launcher, &build, program)?;
+    let mut results = run_and_print(&plan, &launcher, &build, program)?;
     if plan.run.list {
         return Ok(if results.errors() == results.verdict.errors() {
             Outcome::Passed
@@ -109,6 +111,10 @@ pub fn run(words: &[String]) -> Result<Outcome> {
     let Some(meter) = meter else { return Ok(outcome) };
     let run = Run { plan: &plan, build: &build, launcher: &launcher, results: &results };
     let coverage = options.coverage.report(&meter, run, vdbe.as_ref(), &options.suite.set)?;
+    if coverage == Outcome::Failed {
+        results.verdict.fail("th3", "", 0, "coverage is too low".into());
+        options.result_files.write(&results)?;
+    }
     Ok(if coverage == Outcome::Failed { coverage } else { outcome })
 }
 
