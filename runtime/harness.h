@@ -34,6 +34,7 @@ typedef struct th3runOptions {
   int verbosity;
   int failFast;
   int list;
+  int peaks;
   int timeout;
   th3u64 seed;
   int records;             /* Talk to `th3gen make` rather than to a person */

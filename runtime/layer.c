@@ -83,6 +83,7 @@ static void th3callInit(th3call *pCall, th3method method, const char *zPath, int
   pCall->flags = flags;
   /* Worker threads use only temporary files, so this count needs no lock. */
   if (zPath) th3layer.nCall++;
+  if (th3layer.xCalling) th3layer.xCalling(th3methodName(method));
   th3platformTick();
 }
 

@@ -112,6 +112,8 @@ static int th3optionsApply(int nWord, const char *const *azWord, unsigned baked)
       th3options.failFast = 1;
     } else if (strcmp(zWord, "--list") == 0) {
       th3options.list = 1;
+    } else if (strcmp(zWord, "--peaks") == 0) {
+      th3options.peaks = 1;
     } else if (strcmp(zWord, "--records") == 0) {
       th3options.records = 1;
     } else if (strcmp(zWord, "--help") == 0 || strcmp(zWord, "-h") == 0) {

@@ -69,6 +69,8 @@ typedef struct th3layerState {
   sqlite3_vfs *pStorage;
   int nOpenFile;
   unsigned long nCall; /* Calls so far, as a measure of work and a sign of use */
+  /* If set, hears of every call, even the harness's own */
+  void (*xCalling)(const char *zMethod);
 } th3layerState;
 
 extern th3layerState th3layer;
@@ -114,6 +116,9 @@ const char *th3namesNoteCreated(const char *zPath);
 
 /* The path for a name that a test uses, in a form that any VFS may be given. Returns a code. */
 int th3namesPath(const char *zFile, th3buffer *pPath, const char **pzPath);
+
+/* Make zFile stand for a fixed name in zDirectory, which the caller has shown to be its own. */
+int th3namesFix(const char *zFile, const char *zDirectory, const char *zFixed);
 
 /* The name that a test would use for a path. Valid until the next call. */
 const char *th3namesShow(const char *zPath);

@@ -54,6 +54,9 @@ pub struct RunOptions {
     /// Seed all randomness [default: 0]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(i64).range(0..))]
     pub seed: Option<i64>,
+    /// Print the most heap and stack that each module used
+    #[arg(long)]
+    pub peaks: bool,
     /// Print the test ids instead of running the tests
     #[arg(long)]
     pub list: bool,
@@ -85,6 +88,7 @@ impl RunOptions {
             valued("verbosity", self.verbosity),
             flag("fail-fast", self.fail_fast),
             valued("seed", self.seed),
+            flag("peaks", self.peaks),
             flag("list", self.list),
             valued("timeout", self.timeout),
         ]

@@ -18,6 +18,7 @@ use std::collections::HashMap;
 use pest::Parser;
 use pest::iterators::Pairs;
 use rayon::prelude::*;
+pub use values::size;
 
 use crate::inputs::{Location, Words};
 use crate::problem::{Problem, Problems};

@@ -68,6 +68,8 @@ pub struct RecordReader {
     is_verbose: bool,
     running_id: String,
     running_line: u32,
+    /// The method of the user's port that is being called, if the program has said.
+    calling: String,
     now: Clock,
     unit_start: Clock,
     case_start: Option<Clock>,
@@ -86,6 +88,7 @@ impl Default for RecordReader {
             is_verbose: true,
             running_id: "th3".into(),
             running_line: 0,
+            calling: String::new(),
             now: Clock::default(),
             unit_start: Clock::default(),
             case_start: None,
@@ -207,6 +210,7 @@ impl RecordReader {
                 self.section().failures.last_mut()?.details.push((fields.text()?, fields.text()?))
             }
             b"note" => self.unit()?.notes.push(std::iter::from_fn(|| fields.text()).collect()),
+            b"calling" => self.calling = fields.text()?,
             b"skip" => self.unit()?.skipped = Some(fields.text()?),
             b"count" => {
                 let count = Count {
@@ -283,7 +287,10 @@ impl RecordReader {
     }
 
     /// Adds an error of the test that is running.
-    pub fn fail(&mut self, message: String) {
+    pub fn fail(&mut self, mut message: String) {
+        if !self.calling.is_empty() {
+            message += &format!(", in {}", self.calling);
+        }
         let (file, line) = match &self.open {
             Event::Unit(unit) => (unit.file.clone(), self.running_line),
             Event::Config(config) => (config.file.clone(), 0),
