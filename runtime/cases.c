@@ -28,8 +28,7 @@ static void th3caseSeed(th3state *p) {
   th3resetClock();
 }
 
-/* A known failure that has gone away must be taken off the list. */
-static void th3checkStillFails(th3state *p, int hasFailed) {
+void th3checkStillFails(th3state *p, int hasFailed) {
   if (hasFailed || th3mustStop(p)) return;
   if (th3matchesAny(&th3options.expectFail, th3bufferText(&p->now.id))) {
     th3abandon(p, "passed, but --expect-fail says that it fails");

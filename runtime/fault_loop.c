@@ -356,13 +356,12 @@ void th3faultAtStep(th3state *p, th3op op, const th3cursor *pNext) {
   th3caseFaults *pCase = &th3faults.current;
   th3subject subject;
   int kinds = 0;
-  if (!th3faults.isActive || p->mode != TH3_MODE_LIVE || p->caseSelection == TH3_SELECT_NONE)
-    return;
+  if (!th3faults.isActive || p->mode != TH3_MODE_LIVE) return;
   if (op == TH3_OP_CASE) {
     *pCase = th3scanCase(p, *pNext);
     kinds = (th3options.faults | th3selectFaultKinds(th3bufferText(&p->now.id))) & ~pCase->flags;
     if (kinds && (pCase->isExempt || th3faults.isExempt)) {
-      th3total.aCount[TH3_COUNT_NOFAULT]++;
+      th3total.aCount[TH3_COUNT_NOFAULT] += p->caseSelection != TH3_SELECT_NONE;
       return;
     }
   } else if (op == TH3_OP_FAULT) {

@@ -211,6 +211,9 @@ void th3caseBegin(th3state *p, const char *zCase);
 /* Finish the case, so that errors belong to the module as a whole. */
 void th3caseEnd(th3state *p);
 
+/* A known failure that has gone away must be taken off the list: report the running id if so. */
+void th3checkStillFails(th3state *p, int hasFailed);
+
 /* Tell the watchdog and `th3gen make` what is running. */
 void th3heartbeat(th3state *p);
 
