@@ -40,7 +40,8 @@ impl Project {
     /// A command that finds `th3gen` on its path. All tests share one cache of objects.
     pub fn command(&self, program: &str) -> Command {
         let binary = Path::new(env!("CARGO_BIN_EXE_th3gen"));
-        let path = format!("{}:{}", binary.parent().unwrap().display(), std::env::var("PATH").unwrap());
+        let path =
+            format!("{}:{}", binary.parent().unwrap().display(), std::env::var("PATH").unwrap());
         let mut command = Command::new(program);
         command.current_dir(self.folder.path()).env("PATH", path).env_remove("CC");
         command.env("TH3GEN_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
@@ -64,7 +65,9 @@ pub fn script(name: &str, body: &str) -> String {
 
 /// A C module whose entry point has this body, after `prelude`.
 pub fn c_module(name: &str, prelude: &str, body: &str) -> String {
-    format!("/* MODULE_NAME: {name} */\n{prelude}\nint {name}(th3state *p){{\n{body}\nreturn 0;\n}}\n")
+    format!(
+        "/* MODULE_NAME: {name} */\n{prelude}\nint {name}(th3state *p){{\n{body}\nreturn 0;\n}}\n"
+    )
 }
 
 /// A finished command. Its assertions show all of its output when they fail.
@@ -77,18 +80,28 @@ pub struct Run {
 
 impl std::fmt::Display for Run {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let log: Vec<&str> = self.stdout.lines().filter(|line| !line.starts_with("-DSQLITE_")).collect();
+        let log: Vec<&str> =
+            self.stdout.lines().filter(|line| !line.starts_with("-DSQLITE_")).collect();
         let tail = log[log.len().saturating_sub(200)..].join("\n");
         let errors = self.errors().into_iter().take(50).collect::<Vec<_>>().join("\n");
-        write!(f, "exit {:?}\nstdout:\n{tail}\nerrors:\n{errors}\nstderr:\n{}", self.code, self.stderr)
+        write!(
+            f,
+            "exit {:?}\nstdout:\n{tail}\nerrors:\n{errors}\nstderr:\n{}",
+            self.code, self.stderr
+        )
     }
 }
 
 impl Run {
     pub fn of(command: &mut Command) -> Self {
-        let output = command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+        let output =
+            command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     /// What `grep "^ "` would show.
@@ -99,14 +112,21 @@ impl Run {
     /// The errors and tests that the summary counts.
     #[track_caller]
     pub fn summary(&self) -> (u64, u64) {
-        let line = self.stdout.lines().rfind(|line| line.starts_with("th3: ") && line.contains(" errors out of "));
-        let words: Vec<&str> = line.unwrap_or_else(|| panic!("no summary: {self}")).split(' ').collect();
+        let line = self
+            .stdout
+            .lines()
+            .rfind(|line| line.starts_with("th3: ") && line.contains(" errors out of "));
+        let words: Vec<&str> =
+            line.unwrap_or_else(|| panic!("no summary: {self}")).split(' ').collect();
         (words[1].parse().unwrap(), words[5].parse().unwrap())
     }
 
     /// The log without its running time, for comparing two runs.
     pub fn timeless(&self) -> String {
-        regex::Regex::new(r"in \d+\.\d{3} seconds").unwrap().replace_all(&self.stdout, "in T seconds").into_owned()
+        regex::Regex::new(r"in \d+\.\d{3} seconds")
+            .unwrap()
+            .replace_all(&self.stdout, "in T seconds")
+            .into_owned()
     }
 
     #[track_caller]
@@ -118,14 +138,20 @@ impl Run {
     /// Exit 0, no error line, and a summary that counts some tests.
     #[track_caller]
     pub fn passes(self) -> Self {
-        assert!(self.errors().is_empty() && self.summary().0 == 0 && self.summary().1 > 0, "{self}");
+        assert!(
+            self.errors().is_empty() && self.summary().0 == 0 && self.summary().1 > 0,
+            "{self}"
+        );
         self.exits(0)
     }
 
     /// Exit 1, with an error line that holds `text`.
     #[track_caller]
     pub fn fails_with(self, text: &str) -> Self {
-        assert!(self.errors().iter().any(|line| line.contains(text)), "no error says `{text}`: {self}");
+        assert!(
+            self.errors().iter().any(|line| line.contains(text)),
+            "no error says `{text}`: {self}"
+        );
         self.exits(1)
     }
 
