@@ -57,6 +57,9 @@ const char *th3whyUnchecked(int kind) {
     if (!(faults & (1 << kind))) continue;
     if (faults == TH3_FAULT_ALL) return "a database has no journal, or its settings are unknown";
     if (faults == TH3_STORAGE_FAULTS) return "a database has its journal in memory";
+    if (th3self.pConfig->device & SQLITE_IOCAP_SAFE_APPEND) {
+      return "synchronous is too low, or an old journal is overwritten on a safe_append device";
+    }
     return "synchronous is OFF, or below FULL with a rollback journal";
   }
   if (th3found.facts.isLiveUnsafe) return "a database without a file has no journal";

@@ -10,6 +10,7 @@
 #define TH3_WAS_WRITTEN 1 /* Itself, its journal or its WAL */
 #define TH3_USED_JOURNAL 2
 #define TH3_USED_WAL 4
+#define TH3_REUSED_JOURNAL 8 /* On a device where SQLite counts on appending to it */
 
 /* A database's settings, as a connection last told them. */
 typedef struct th3settings {
@@ -77,6 +78,7 @@ static th3promise th3promiseOf(const th3settings *pSettings) {
   } else if (pSettings->synchronous < (isWal && !usedJournal ? normal : full)) {
     promise.corruptingFaults = TH3_FAULT_CRASH;
   }
+  if (pSettings->activity & TH3_REUSED_JOURNAL) promise.corruptingFaults |= TH3_FAULT_CRASH;
   if (isWal && pSettings->synchronous < full) {
     promise.durability = TH3_MAY_LOSE_ANY;
   } else if ((pSettings->mode == 'd' || (isWal && usedJournal)) && pSettings->synchronous < extra) {
@@ -119,6 +121,21 @@ static void th3saveState(void) {
   th3reference.isUnsaved = 0;
 }
 
+/*
+** With safe appends, SQLite takes every record in a journal to be whole. That does not hold for
+** records written over an old journal, which only a weak checksum then guards.
+*/
+static int th3reusesJournal(const th3call *pCall) {
+  const int zeroedHeader = 28, promises = SQLITE_IOCAP_SAFE_APPEND | SQLITE_IOCAP_SEQUENTIAL;
+  const th3image *pJournal;
+  if ((th3self.pConfig->device & promises) != SQLITE_IOCAP_SAFE_APPEND || pCall->offset != 0 ||
+      !(pCall->openFlags & SQLITE_OPEN_MAIN_JOURNAL) || pCall->amount <= zeroedHeader) {
+    return 0;
+  }
+  pJournal = th3ramImage(pCall->zPath);
+  return pJournal && pJournal->nByte > TH3_MAX(pCall->amount, th3self.pConfig->sectorSize);
+}
+
 static int th3watchReference(void *pArg, th3call *pCall) {
   int flags = pCall->openFlags,
       isChange = pCall->method == TH3_WRITE || pCall->method == TH3_TRUNCATE;
@@ -133,6 +150,8 @@ static int th3watchReference(void *pArg, th3call *pCall) {
     pSettings->activity |= TH3_WAS_WRITTEN;
   }
   if (isChange && (flags & SQLITE_OPEN_MAIN_JOURNAL)) pSettings->activity |= TH3_USED_JOURNAL;
+  if (pCall->method == TH3_WRITE && th3reusesJournal(pCall))
+    pSettings->activity |= TH3_REUSED_JOURNAL;
   if (flags & SQLITE_OPEN_WAL) pSettings->activity |= TH3_USED_WAL;
   /* One call from C can make many commits. */
   if (pCall->method == TH3_FILE_CONTROL && pCall->flags == SQLITE_FCNTL_COMMIT_PHASETWO &&

@@ -34,7 +34,10 @@ impl Results {
             }
             let counts = self.counts();
             for (rank, kind) in &header.must_strike {
-                if !counts.iter().any(|count| count.rank == *rank) {
+                // A crash loses the counts of its module.
+                let mut failures = self.sections().flat_map(|section| &section.failures);
+                let has_failed = failures.any(|failure| failure.id.contains(&format!("@{kind}:")));
+                if !has_failed && !counts.iter().any(|count| count.rank == *rank) {
                     verdict.fail("th3", "", 0, format!("no {kind} fault ever struck"));
                 }
             }

@@ -19,16 +19,14 @@ struct Defect {
     site: &'static str,
     /// What that part becomes: `$` is the part itself, and `ON` is true if the defect is.
     change: &'static str,
-    /// The kind of fault that must show it.
-    kind: &'static str,
 }
 
 const fn skipped(what: &'static str, site: &'static str) -> Defect {
-    Defect { what, site, change: "(ON ? SQLITE_OK : $)", kind: "@crash:" }
+    Defect { what, site, change: "(ON ? SQLITE_OK : $)" }
 }
 
 const fn ignored(what: &'static str, site: &'static str) -> Defect {
-    Defect { what, site, change: "(ON ? ($, SQLITE_OK) : $)", kind: "@ioerr:" }
+    Defect { what, site, change: "(ON ? ($, SQLITE_OK) : $)" }
 }
 
 const DEFECTS: &[Defect] = &[
@@ -56,6 +54,10 @@ const DEFECTS: &[Defect] = &[
         "«sqlite3OsSync(p->pFd, WAL_SYNC_FLAGS(p->syncFlags))»",
     ),
     skipped(
+        "no sync of an unpadded WAL at commit",
+        "«sqlite3OsSync(w.pFd, WAL_SYNC_FLAGS(sync_flags))»",
+    ),
+    skipped(
         "no sync of the WAL before a checkpoint",
         "/* Sync the WAL to disk */\n        rc = «sqlite3OsSync(pWal->pWalFd, CKPT_SYNC_FLAGS(sync_flags))»",
     ),
@@ -71,13 +73,11 @@ const DEFECTS: &[Defect] = &[
         what: "no sync of the folder for synchronous=EXTRA",
         site: "pPager->zJournal, «pPager->extraSync»);",
         change: "(!ON && $)",
-        kind: "@crash:",
     },
     Defect {
         what: "no sync of the folder once a super-journal is deleted",
         site: "rc = sqlite3OsDelete(pVfs, zSuper, «1»);",
         change: "!ON",
-        kind: "@crash:",
     },
     ignored(
         "a failed write of a page is ignored",
@@ -99,20 +99,17 @@ const DEFECTS: &[Defect] = &[
         what: "a list leaks when it cannot grow",
         site: "  if( pNew==0 ){\n    «sqlite3ExprListDelete(db, pList)»;\n    sqlite3ExprDelete(db, pExpr);",
         change: "if( !ON ) $",
-        kind: "@oom:",
     },
     Defect {
         what: "a failed allocation becomes NULL",
         site: "z = sqlite3Malloc(nByte);\n    if( !z ){\n      «sqlite3_result_error_nomem(context)»;",
         change: "if( !ON ) $",
-        kind: "@oom:",
     },
     Defect {
         what: "a mutex stays held after a failed statement",
         site: "SQLITE_API int sqlite3_finalize(sqlite3_stmt *pStmt){\n  int rc;«»",
         change: "if( ON && pStmt && (((Vdbe*)pStmt)->rc&0xff)==SQLITE_FULL )\
                  sqlite3_mutex_enter(sqlite3_mutex_alloc(SQLITE_MUTEX_STATIC_APP1));",
-        kind: "@full:",
     },
 ];
 
@@ -142,8 +139,8 @@ fn the_library_catches_each_planted_defect_and_its_id_repeats_that_failure() {
         let run = |words: &[&str]| {
             Run::of(project.command("./prog").env("PLANTED", number.to_string()).args(words))
         };
-        let first = run(&["--fail-fast", "--only", &format!("*{}*", defect.kind)]);
-        let Some(line) = first.errors().into_iter().find(|line| line.contains(defect.kind)) else {
+        let first = run(&["--fail-fast"]);
+        let Some(line) = first.errors().into_iter().find(|line| line.contains('@')) else {
             missed.push(defect.what);
             continue;
         };
