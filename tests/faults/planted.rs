@@ -131,7 +131,7 @@ fn the_library_catches_each_planted_defect_and_its_id_repeats_that_failure() {
     project.th3gen("export .").exits(0);
     project.write("sqlite3.c", plant(project.read("sqlite3.c")));
     project
-        .th3gen("make sqlite3.c modules/fault/commit_* modules/fault/powerloss_* -o prog")
+        .th3gen("make sqlite3.c modules/fault/commit_* modules/fault/powerloss_* configs/c1.cfg configs/wal2.cfg -o prog")
         .passes();
 
     let mut missed = Vec::new();
