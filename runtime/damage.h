@@ -17,6 +17,13 @@ int th3useProbes(th3state *p);
 */
 int th3usePlainSettings(th3state *p);
 
+/*
+** For the rest of the module, let the sorter write a run as soon as it holds a cache's worth; or set
+** SQLITE_CONFIG_SMALL_MALLOC. SQLite restarts, and connection 0 opens on test.db.
+*/
+int th3useShortSortRuns(th3state *p);
+int th3useSmallAllocations(th3state *p);
+
 /* With plain settings and pages of 512 bytes, make good.db by running the SQL, and check it. */
 void th3damageBuild(th3state *p, const char *zSql);
 

@@ -25,7 +25,9 @@ static struct {
   th3buffer wanted; /* Patterns of the calls to record, each with its zero */
   th3buffer calls;  /* Those recorded, likewise */
   th3buffer call;   /* The one in hand */
-  int simulatedId, nSimulatedSkip, isSimulating;
+  int isSimulating; /* sqlite3FaultSim() comes here */
+  int isActing;     /* A rule's SQL is running: its calls are not seen */
+  int hasSorterSettings;
   int pendingByte;          /* To put back, or 0 */
   const th3config *pConfig; /* To put back, or null */
   th3config plain;
@@ -214,23 +216,48 @@ static void th3probeDescribe(th3buffer *pOut, const th3call *pCall) {
   }
 }
 
-static int th3probeWatch(void *pState, th3call *pCall) {
-  const char *zCall, *z = th3bufferText(&th3probe.wanted);
+/* Record the call in hand and apply the rules to it. Returns the code to fail it with. */
+static int th3probeAct(int isDone) {
+  const char *zCall = th3bufferText(&th3probe.call), *z = th3bufferText(&th3probe.wanted);
   int i, rc = SQLITE_OK;
-  th3probeDescribe(&th3probe.call, pCall);
-  zCall = th3bufferText(&th3probe.call);
   while (*z && !th3glob(z, zCall)) z += strlen(z) + 1;
-  if (*z && !pCall->isDone) th3bufferAppend(&th3probe.calls, zCall, th3probe.call.n + 1);
+  if (*z && !isDone) th3bufferAppend(&th3probe.calls, zCall, th3probe.call.n + 1);
+  th3probe.isActing = 1;
   for (i = 0; i < th3probe.nRule; i++) {
     th3rule *pRule = &th3probe.aRule[i];
-    if (pRule->isAfter != pCall->isDone || pRule->nLeft == 0) continue;
+    if (pRule->isAfter != isDone || pRule->nLeft == 0) continue;
     if (!th3glob(th3bufferText(&pRule->pattern), zCall) || pRule->nSkip-- > 0) continue;
     pRule->nLeft--;
     th3probe.nStrike++;
     if (pRule->rc) rc = pRule->rc;
-    if (pRule->sql.n) th3dbEval((th3state *)pState, pRule->iDb, pRule->sql.z);
+    if (pRule->sql.n) th3dbEval(&th3self, pRule->iDb, pRule->sql.z);
   }
+  th3probe.isActing = 0;
   return rc;
+}
+
+static int th3probeWatch(void *pUnused, th3call *pCall) {
+  (void)pUnused;
+  if (th3probe.isActing) return SQLITE_OK;
+  th3probeDescribe(&th3probe.call, pCall);
+  return th3probeAct(pCall->isDone);
+}
+
+/* SQLite's own test points look like calls too. */
+static int th3probeSimulate(int id) {
+  if (th3probe.isActing) return SQLITE_OK;
+  th3bufferSet(&th3probe.call, "FaultSim");
+  th3bufferFormat(&th3probe.call, " %d", id);
+  return th3probeAct(0);
+}
+
+static void th3probeListenFor(th3state *p, const char *zPattern) {
+  if (!th3startsWith(zPattern, "FaultSim")) {
+    th3storageWatch(p, th3probeWatch, 0);
+  } else if (!th3probe.isSimulating) {
+    sqlite3_test_control(SQLITE_TESTCTRL_FAULT_INSTALL, th3probeSimulate);
+    th3probe.isSimulating = 1;
+  }
 }
 
 static int th3probeRecord(const th3probeCall *c) {
@@ -239,8 +266,8 @@ static int th3probeRecord(const th3probeCall *c) {
   th3bufferTruncate(&th3probe.calls, 0);
   for (i = 0; i < c->nArg; i++) {
     th3bufferAppend(&th3probe.wanted, th3argText(c, i), (int)strlen(th3argText(c, i)) + 1);
+    th3probeListenFor(c->p, th3argText(c, i));
   }
-  th3storageWatch(c->p, th3probeWatch, c->p);
   return SQLITE_OK;
 }
 
@@ -280,7 +307,7 @@ static th3rule *th3probeAddRule(const th3probeCall *c, int iNth) {
   th3bufferSet(&pRule->pattern, th3argText(c, 0));
   pRule->nSkip = th3argInt(c, iNth, 1) - 1;
   pRule->nLeft = th3argInt(c, iNth + 1, 1);
-  th3storageWatch(c->p, th3probeWatch, c->p);
+  th3probeListenFor(c->p, th3argText(c, 0));
   return pRule;
 }
 
@@ -307,19 +334,6 @@ static int th3probeAfter(const th3probeCall *c) {
   int rc = th3probeBefore(c);
   if (rc == SQLITE_OK) th3probe.aRule[th3probe.nRule - 1].isAfter = 1;
   return rc;
-}
-
-static int th3probeSimulate(int id) {
-  if (id != th3probe.simulatedId || th3probe.nSimulatedSkip-- != 0) return SQLITE_OK;
-  th3probe.nStrike++;
-  return SQLITE_ERROR;
-}
-
-static int th3probeFaultSim(const th3probeCall *c) {
-  th3probe.simulatedId = th3argInt(c, 0, 0);
-  th3probe.nSimulatedSkip = th3argInt(c, 1, 1) - 1;
-  th3probe.isSimulating = 1;
-  return sqlite3_test_control(SQLITE_TESTCTRL_FAULT_INSTALL, th3probeSimulate);
 }
 
 static void th3probeDropRules(void) {
@@ -457,7 +471,6 @@ static const th3probeEntry th3probeEntries[] = {{"th3_size", 1, 1, th3probeSize}
                                                 {"th3_fail", 2, 4, th3probeFail},
                                                 {"th3_before", 3, 5, th3probeBefore},
                                                 {"th3_after", 3, 5, th3probeAfter},
-                                                {"th3_fault_sim", 1, 2, th3probeFaultSim},
                                                 {"th3_strikes", 0, 0, th3probeStrikes},
                                                 {"th3_eval", 1, 2, th3probeEval},
                                                 {"th3_shm", 1, 2, th3probeShm},
@@ -494,6 +507,28 @@ static void th3probeConnect(th3state *p, sqlite3 *db) {
   if (rc != SQLITE_OK) th3error(p, "cannot add the probes to a connection: %s", th3codeName(rc));
 }
 
+static int th3probeShortenRuns(th3state *p) {
+  (void)p;
+  return sqlite3_config(SQLITE_CONFIG_PMASZ, 1u);
+}
+
+static int th3probeShrinkAllocations(th3state *p) {
+  (void)p;
+  return sqlite3_config(SQLITE_CONFIG_SMALL_MALLOC, 1);
+}
+
+static int th3probeRestoreSorter(th3state *p) {
+  const char *z;
+  th3i64 nPage = 250;
+  int i;
+  (void)p;
+  for (i = 0; (z = th3compileOption(i)) != 0; i++) {
+    if (th3startsWith(z, "SORTER_PMASZ=") && (z = strchr(z, '=') + 1)) nPage = th3parseNumber(&z);
+  }
+  sqlite3_config(SQLITE_CONFIG_SMALL_MALLOC, 0);
+  return sqlite3_config(SQLITE_CONFIG_PMASZ, (unsigned)nPage);
+}
+
 static void th3probeEnd(th3state *p) {
   th3probeDropRules();
   th3bufferFree(&th3probe.wanted);
@@ -503,6 +538,7 @@ static void th3probeEnd(th3state *p) {
     sqlite3_test_control(SQLITE_TESTCTRL_PENDING_BYTE, (unsigned)th3probe.pendingByte);
   }
   if (th3probe.pConfig) p->pConfig = th3probe.pConfig;
+  if (th3probe.hasSorterSettings) th3restart(p, th3probeRestoreSorter);
   th3ramSetDevice(p->pConfig->sectorSize, p->pConfig->device);
   memset(&th3probe, 0, sizeof(th3probe));
 }
@@ -539,6 +575,17 @@ int th3usePlainSettings(th3state *p) {
   return th3dbNew(p, 0, "test.db");
 }
 
+static int th3probeSetSorter(th3state *p, th3function xConfigure) {
+  int rc;
+  th3useProbes(p);
+  th3probe.hasSorterSettings = 1;
+  rc = th3restart(p, xConfigure);
+  return rc == SQLITE_OK ? th3dbOpen(p, 0, "test.db") : rc;
+}
+
+int th3useShortSortRuns(th3state *p) { return th3probeSetSorter(p, th3probeShortenRuns); }
+int th3useSmallAllocations(th3state *p) { return th3probeSetSorter(p, th3probeShrinkAllocations); }
+
 #else
 
 int th3useProbes(th3state *p) {
@@ -547,5 +594,7 @@ int th3useProbes(th3state *p) {
 }
 
 int th3usePlainSettings(th3state *p) { return th3useProbes(p); }
+int th3useShortSortRuns(th3state *p) { return th3useProbes(p); }
+int th3useSmallAllocations(th3state *p) { return th3useProbes(p); }
 
 #endif
