@@ -1,7 +1,7 @@
 /*
 ** Verifying, on a fresh database, that each setting of a configuration has taken effect.
 */
-#include "harness.h"
+#include "preflight.h"
 
 /* Returns SQLITE_NOTFOUND, with the reason, unless the build meets the condition. */
 static int th3requireFeature(const char *zWhat, const char *zCondition, th3buffer *pWhy) {
@@ -128,6 +128,8 @@ int th3configStart(th3state *p, th3buffer *pWhy) {
   if (rc == SQLITE_OK) rc = th3libraryStart(p, 0, pWhy);
   if (rc != SQLITE_OK) return rc;
   th3sayStack(p->pConfig);
+  th3propertiesOfConfig(p->pConfig);
+  if (!th3preflightStorage(p)) return SQLITE_ABORT;
   th3reseed(th3options.seed);
   sqlite3_status(SQLITE_STATUS_PAGECACHE_USED, &nUsed, &nMost, 1);
   p->lookasideOff = 0;
@@ -140,5 +142,5 @@ int th3configStart(th3state *p, th3buffer *pWhy) {
   }
   th3disconnect(p, &connection);
   th3namesDeleteAll(1);
-  return rc;
+  return rc == SQLITE_ERROR ? TH3_UNVERIFIED : rc;
 }

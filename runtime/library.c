@@ -1,7 +1,7 @@
 /*
 ** Starting and stopping the SQLite under test, with the global settings of a configuration.
 */
-#include "harness.h"
+#include "preflight.h"
 
 #if defined(TH3_WEAK_SYMBOLS) && !defined(SQLITE_OMIT_SHARED_CACHE)
 #pragma weak sqlite3_enable_shared_cache
@@ -76,7 +76,9 @@ static int th3storageWrapsLayer(sqlite3_vfs *pStorage) {
   unsigned long nCall = th3layer.nCall;
   int exists;
   th3layer.pStorage = th3ramVfs();
+  th3portCalling("xAccess");
   if (pStorage->xAccess) pStorage->xAccess(pStorage, zProbe + 4, SQLITE_ACCESS_EXISTS, &exists);
+  th3portCalling(0);
   return th3layer.nCall != nCall;
 }
 
@@ -101,6 +103,9 @@ static int th3libraryStackStorage(const th3config *pConfig, th3buffer *pWhy) {
     return th3refuse(pWhy, SQLITE_ERROR, "no VFS is registered as \"%s\": register it in setup",
                      pStorage ? pConfig->zVfs : pConfig->zStorage, 0);
   }
+  rc = th3preflightVfs(pStorage, pWhy);
+  if (rc == SQLITE_OK) rc = th3preflightVfs(pTested, pWhy);
+  if (rc != SQLITE_OK) return rc;
   if (th3storageWrapsLayer(pStorage)) {
     return th3refuse(pWhy, SQLITE_ERROR,
                      "\"%s\" wraps the fault layer: name it as vfs, not storage", pConfig->zStorage,
@@ -133,9 +138,12 @@ int th3libraryStart(th3state *p, th3function xConfigure, th3buffer *pWhy) {
   if (rc != SQLITE_OK) return rc;
   sqlite3_config(SQLITE_CONFIG_LOG, th3onLog, (void *)p);
   if (xConfigure) rcModule = xConfigure(p);
+  rc = p->pModule ? SQLITE_OK : th3preflightMemory(pWhy);
+  if (rc != SQLITE_OK) return rc;
   th3mutexWrap();
   th3allocatorWrap(pConfig->memdebug);
   rc = sqlite3_initialize();
+  if (pWhy->n) return SQLITE_ERROR;
   if (rc) return th3refuse(pWhy, rc, "sqlite3_initialize() returned %s", th3codeName(rc), 0);
   th3nativeVfs = sqlite3_vfs_find(0);
   if (th3nativeVfs == th3ramVfs()) th3nativeVfs = 0;

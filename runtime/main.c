@@ -4,7 +4,7 @@
 ** A unit of work is one module under one configuration. Units are numbered in the order in which
 ** they run. Given --records, the program runs some of them and leaves the verdict to `th3gen make`.
 */
-#include "harness.h"
+#include "preflight.h"
 
 #define TH3_RECORD_VERSION 1
 
@@ -91,6 +91,25 @@ static int th3isOurUnit(int iConfig, int iModule) {
          (iConfig + iModule) % th3options.nShard == th3options.iShard - 1;
 }
 
+/* True if the module's header has this word among its conditions. */
+static int th3moduleSays(const th3module *pModule, const char *zWord) {
+  const char *z = pModule->zCondition;
+  size_t n = strlen(zWord);
+  for (; *z; z += strcspn(z, " "), z += *z != 0) {
+    if (strncmp(z, zWord, n) == 0 && (!z[n] || z[n] == ' ')) return 1;
+  }
+  return 0;
+}
+
+/* True if the module is the program's only one, or an --only pattern ends with its name. */
+static int th3isAskedFor(const th3module *pModule) {
+  int i, isNamed = th3plan.nModule == 1;
+  for (i = 0; i < TH3_LENGTH(&th3options.only, const char *); i++) {
+    isNamed |= th3endsWith(TH3_ITEMS(&th3options.only, const char *)[i], pModule->zName);
+  }
+  return isNamed;
+}
+
 /* The reason, if the module cannot run under the configuration in force. */
 static void th3findObstacle(const th3state *p, th3buffer *pWhy) {
   const th3module *pModule = p->pModule;
@@ -102,6 +121,11 @@ static void th3findObstacle(const th3state *p, th3buffer *pWhy) {
 #endif
   if (pModule->zCompiledOut) {
     th3bufferSet(pWhy, pModule->zCompiledOut);
+  } else if (th3moduleSays(pModule, "ON_REQUEST") && !th3isAskedFor(pModule)) {
+    th3bufferSet(pWhy, "runs only alone, or when --only names it");
+  } else if (th3moduleSays(pModule, "!EXCLUSIVE") &&
+             !th3property(&th3self, "!NO_LOCKS !EXCLUSIVE_LOCKS")) {
+    th3bufferSet(pWhy, "needs locks that connections can share");
   } else if (zUnmet) {
     th3bufferFormat(pWhy, *zUnmet == '!' ? "cannot run with %.*s" : "needs %.*s",
                     n - (*zUnmet == '!'), zUnmet + (*zUnmet == '!'));
@@ -115,7 +139,7 @@ static size_t th3runUnit(th3state *p, const th3cursor *pStop, const char *zConfi
   long iModule = (long)(p->pModule - th3theSuite.aModule);
   th3tally before = th3total;
   th3buffer why = {0, 0, 0};
-  size_t nMemory;
+  size_t nMemory = 0;
   int i;
   th3record("unit", "lssl", th3firstUnitOf(p->pConfig) + iModule, p->pModule->zName,
             p->pModule->zFile, (th3i64)th3platformMilliseconds());
@@ -129,10 +153,13 @@ static size_t th3runUnit(th3state *p, const th3cursor *pStop, const char *zConfi
   } else {
     th3say(3, "Begin %s", th3bufferText(&p->moduleId));
     p->caseSelection = p->moduleSelection == TH3_SELECT_ALL ? TH3_SELECT_ALL : TH3_SELECT_NONE;
+    th3peaksBegin(p);
     th3moduleRun(p, pStop->pChunk ? pStop : 0);
+    th3portCalling(0);
+    nMemory = th3memoryPeak();
+    th3peaksSay(p, nMemory);
     th3say(3, "End %s", th3bufferText(&p->moduleId));
   }
-  nMemory = th3memoryPeak();
   if (th3plan.aFate && p->isSkipped) th3plan.aFate[iModule] |= TH3_WAS_SKIPPED;
   if (th3plan.aFate && th3total.nTest > before.nTest) th3plan.aFate[iModule] |= TH3_HAS_RUN;
   for (i = 0; i < TH3_COUNTERS; i++) {
@@ -148,6 +175,7 @@ static int th3mustStopRun(void) { return th3options.failFast && th3total.nError 
 
 /* Start the configuration, or start SQLite again. Returns as th3libraryStart() does. */
 static int th3prepareConfig(th3state *p, const th3config *pConfig, int isFirst, th3buffer *pWhy) {
+  th3i64 nError = th3total.nError;
   int rc;
   th3leaveUnit(p, pConfig);
   th3platformProgress();
@@ -157,12 +185,14 @@ static int th3prepareConfig(th3state *p, const th3config *pConfig, int isFirst, 
     rc = th3configStart(p, pWhy);
   } else {
     th3libraryStop();
+    th3bufferFree(pWhy);
     rc = th3libraryStart(p, 0, pWhy);
   }
+  th3preflightEnds();
   if (th3mustStop(p)) return SQLITE_ABORT;
   if (rc == SQLITE_NOTFOUND) {
     th3say(2, "Skip %s: %s", pConfig->zName, th3bufferText(pWhy));
-  } else if (rc != SQLITE_OK) {
+  } else if (rc != SQLITE_OK && th3total.nError == nError) {
     th3error(p, "%s", th3bufferText(pWhy));
   }
   return rc;
@@ -173,7 +203,7 @@ static int th3runConfig(th3state *p, int iConfig) {
   const th3config *pConfig = th3theSuite.aConfig + iConfig;
   th3buffer why = {0, 0, 0};
   size_t nMemory = 0;
-  int iModule, hasBegun = 0, rc = SQLITE_OK;
+  int iModule, hasBegun = 0, isVerified = 1, rc = SQLITE_OK;
   for (iModule = 0; iModule < th3plan.nModule && !th3mustStopRun(); iModule++) {
     th3cursor stop;
     size_t nUnitMemory;
@@ -184,10 +214,13 @@ static int th3runConfig(th3state *p, int iConfig) {
     if (!hasBegun || (rc == SQLITE_OK && th3libraryIsSpoiled)) {
       rc = th3prepareConfig(p, pConfig, !hasBegun, &why);
       hasBegun = 1;
+      if (rc == TH3_UNVERIFIED) isVerified = 0, rc = SQLITE_OK;
       if (rc != SQLITE_OK && rc != SQLITE_NOTFOUND) break;
       th3leaveUnit(p, pConfig);
       th3enterUnit(p, iConfig, iModule);
     }
+    /* The modules that call the port directly can say why it failed. */
+    if (!isVerified && !th3moduleSays(p->pModule, "DIRECT")) continue;
     nUnitMemory = th3runUnit(p, &stop, rc == SQLITE_OK ? 0 : th3bufferText(&why));
     nMemory = TH3_MAX(nMemory, nUnitMemory);
   }

@@ -53,14 +53,18 @@ static int th3namesIsTaken(const char *zPath) {
   return isTaken;
 }
 
+static void th3namesSetDirectory(th3buffer *pName, const char *zDirectory) {
+  th3bufferSet(pName, zDirectory);
+  if (pName->n && !strchr("/\\:", pName->z[pName->n - 1])) th3bufferAppendText(pName, "/");
+}
+
 /* Eight letters and digits, then ".db": a FAT volume takes it. */
 static void th3namesNextScratch(th3buffer *pName) {
   const char *zDirectory = th3names.zDirectory ? th3names.zDirectory : "";
   int isShared = th3layer.pStorage != th3ramVfs() || th3bottomVfs != th3ramVfs();
   th3u64 number = (th3u64)(isShared ? th3platformProcess() : 0) * 18000 + th3names.iScratch++;
   int i;
-  th3bufferSet(pName, zDirectory);
-  if (pName->n && !strchr("/\\:", pName->z[pName->n - 1])) th3bufferAppendText(pName, "/");
+  th3namesSetDirectory(pName, zDirectory);
   th3bufferAppendText(pName, "t");
   for (i = 0; i < 7; i++, number /= 36) {
     th3bufferAppend(pName, &"0123456789abcdefghijklmnopqrstuvwxyz"[number % 36], 1);
@@ -68,10 +72,33 @@ static void th3namesNextScratch(th3buffer *pName) {
   th3bufferAppendText(pName, ".db");
 }
 
+static int th3namesAlias(const char *zFile, int n, const char *zPath) {
+  th3buffer name = {0, 0, 0};
+  th3alias alias;
+  th3bufferAppend(&name, zFile, n);
+  alias.zFile = name.z;
+  alias.zPath = th3strdup(zPath);
+  if (alias.zFile && alias.zPath) th3bufferAppend(&th3names.aliases, &alias, (int)sizeof(alias));
+  return th3outOfMemory ? SQLITE_CANTOPEN : SQLITE_OK;
+}
+
+int th3namesFix(const char *zFile, const char *zDirectory, const char *zFixed) {
+  sqlite3_vfs *pVfs = th3names.pBelow;
+  th3buffer name = {0, 0, 0};
+  char *zPath = (char *)th3alloc((size_t)pVfs->mxPathname + 1);
+  int rc = SQLITE_CANTOPEN;
+  th3namesSetDirectory(&name, zDirectory);
+  th3bufferAppendText(&name, zFixed);
+  if (!th3outOfMemory) rc = pVfs->xFullPathname(pVfs, name.z, pVfs->mxPathname + 1, zPath) & 0xff;
+  if (rc == SQLITE_OK) rc = th3namesAlias(zFile, (int)strlen(zFile), zPath);
+  th3bufferFree(&name);
+  th3free(zPath);
+  return rc;
+}
+
 /* Give the first n bytes of zFile a scratch name, using zOut as working space. */
 static int th3namesInvent(const char *zFile, int n, int nOut, char *zOut) {
   th3buffer name = {0, 0, 0};
-  th3alias alias;
   int nTry = 0, rc;
   th3hidden++;
   do {
@@ -81,12 +108,7 @@ static int th3namesInvent(const char *zFile, int n, int nOut, char *zOut) {
   } while (rc == SQLITE_OK && th3namesIsTaken(zOut));
   th3hidden--;
   th3bufferFree(&name);
-  if (rc != SQLITE_OK) return rc;
-  th3bufferAppend(&name, zFile, n);
-  alias.zFile = name.z;
-  alias.zPath = th3strdup(zOut);
-  if (alias.zFile && alias.zPath) th3bufferAppend(&th3names.aliases, &alias, (int)sizeof(alias));
-  return th3outOfMemory ? SQLITE_CANTOPEN : SQLITE_OK;
+  return rc == SQLITE_OK ? th3namesAlias(zFile, n, zOut) : rc;
 }
 
 static const th3alias *th3namesFind(const char *z, int n) {

@@ -16,7 +16,7 @@ static const char *const th3help[] = {
     "--fault KINDS                   oom, ioerr, full, crash, interrupt or all",
     "--fault-limit N                 at most N points a case and kind",
     "--save FOLDER                   keep the files that each failed fault left",
-    "--verbosity 0-4, --fail-fast, --seed N, --list, --timeout SECONDS"};
+    "--verbosity 0-4, --fail-fast, --seed N, --list, --peaks, --timeout SECONDS"};
 
 /* Read a number from low to high that is followed by the character `end`. Returns -1 if not. */
 static th3i64 th3optionNumber(const char **pz, th3i64 low, th3i64 high, char end) {

@@ -1,7 +1,7 @@
 /*
 ** Properties: what is true of the library under test and of the configuration in force.
 */
-#include "harness.h"
+#include "preflight.h"
 
 #if defined(TH3_WEAK_SYMBOLS) && !defined(SQLITE_OMIT_COMPILEOPTION_DIAGS)
 #pragma weak sqlite3_compileoption_get
@@ -117,7 +117,6 @@ static int th3tempIsInMemory(th3state *p, sqlite3 *db, th3buffer *pAnswer) {
 }
 
 void th3propertiesOfConnection(th3state *p, sqlite3 *db) {
-  const th3config *pConfig = p->pConfig;
   th3buffer answer = {0, 0, 0};
   int i, nUsed = 0, nMost = 0;
   for (i = 0; i < TH3_COUNT(th3probes); i++) {
@@ -132,18 +131,29 @@ void th3propertiesOfConnection(th3state *p, sqlite3 *db) {
   th3propertyAdd(th3tempIsInMemory(p, db, &answer) ? "TEMPSTORE_MEM" : "TEMPSTORE_FILE");
   sqlite3_db_status(db, SQLITE_DBSTATUS_LOOKASIDE_USED, &nUsed, &nMost, 0);
   if (nMost > 0) th3propertyAdd("LOOKASIDE");
+  if (sqlite3_db_mutex(db)) th3propertyAdd("SERIALIZED");
+  th3bufferFree(&answer);
+}
+
+void th3propertiesOfConfig(const th3config *pConfig) {
+  /* These two mark modules, and main.c acts on the marks. */
+  th3propertyAdd("DIRECT ON_REQUEST");
   if (th3bottomVfs == th3ramVfs()) th3propertyAdd("RAM_STORAGE");
   if (th3bottomVfs == th3nativeVfs) th3propertyAdd("NATIVE_STORAGE");
   if (pConfig->zVfs) th3propertyAdd("CUSTOM_VFS");
+  if (th3bottomVfs != th3layer.pStorage) th3propertyAdd("BYPASSES_FAULTS");
   if (pConfig->sharedCache > 0) th3propertyAdd("SHARED_CACHE");
   if (pConfig->heapSize) th3propertyAdd("FIXED_HEAP");
   if (pConfig->pagecache.size > 0) th3propertyAdd("PAGECACHE");
   if (pConfig->memdebug) th3propertyAdd("GUARDED_HEAP");
   if (pConfig->aLimit->zName) th3propertyAdd("CUSTOM_LIMITS");
   if (!pConfig->optimizations) th3propertyAdd("NO_OPTIMIZATIONS");
-  if (sqlite3_db_mutex(db)) th3propertyAdd("SERIALIZED");
+  if (pConfig->threading == SQLITE_CONFIG_SINGLETHREAD) th3propertyAdd("SINGLE_THREAD");
+  /* SQLite documents that these two let one connection in at a time. */
+  if (!strcmp(th3bottomVfs->zName, "unix-dotfile") || !strcmp(th3bottomVfs->zName, "unix-flock")) {
+    th3propertyAdd("EXCLUSIVE_LOCKS");
+  }
   th3propertyAdd(pConfig->zProperties);
-  th3bufferFree(&answer);
 }
 
 void th3propertiesFree(void) { th3bufferFree(&th3properties); }
