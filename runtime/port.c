@@ -30,8 +30,6 @@ int th3portRule(th3port *t, int holds, const char *zMethod, const char *zRule, .
   th3buffer rule = {0, 0, 0};
   va_list ap;
   if (TH3_PORT_IS_OVER(t)) return 0;
-  /* The checks that start a configuration are not tests. */
-  if (t->p->pModule) th3checkBegins(t->p);
   if (holds) return 1;
   t->hasFailed = 1;
   va_start(ap, zRule);
@@ -282,6 +280,8 @@ static void th3portOnce(th3port *t, void (*xCheck)(th3port *t)) {
   th3buffer file = {0, 0, 0}, path = {0, 0, 0}, otherPath = {0, 0, 0};
   sqlite3 *db = 0;
   int i, hasNames;
+  /* The checks that start a configuration are not tests. */
+  if (t->p->pModule) th3checkBegins(t->p);
   t->zOtherPath = th3portNewPath(t, &file, &otherPath);
   t->zPath = th3portNewPath(t, &file, &path);
   th3portRule(t, strcmp(t->zPath, t->zOtherPath) != 0, "xFullPathname",

@@ -33,12 +33,13 @@ typedef struct th3port {
 
 /*
 ** Call xCheck on the configuration's storage and then on its shim, for each kind of file in flags,
-** up to the first broken rule. What it opens is then closed and deleted. Returns true if all held.
+** up to the first broken rule. What it opens is then closed and deleted. Each call counts as
+** one test. Returns true if all rules held.
 */
 int th3portEach(th3state *p, int flags, void (*xCheck)(th3port *t));
 
 /*
-** One test. If it fails, the error is "METHOD of VFS must RULE". The rule may hold %s, %d and %lld.
+** If a rule does not hold, the error is "METHOD of VFS must RULE". The rule may hold %s, %d and %lld.
 ** Returns true if no rule has been broken so far.
 */
 int th3portRule(th3port *t, int holds, const char *zMethod, const char *zRule, ...);

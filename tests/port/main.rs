@@ -1,0 +1,6 @@
+//! The port checks, small devices, other targets and other libraries.
+
+#[path = "../support/mod.rs"]
+pub mod support;
+
+mod defects;
