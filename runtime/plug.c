@@ -54,6 +54,9 @@ int th3portClaim(th3state *p, const char *zFile, int isNew) {
   char aMark[sizeof(th3plugMark)];
   int i, isOurs, isTaken;
   if (p->caseSelection != TH3_SELECT_ALL) return 0;
+  /* The power cut must leave nothing else behind. */
+  th3dbCloseAll(p);
+  th3namesDeleteAll(0);
   if (th3options.verbosity < 3) {
     th3error(p, "this test needs --verbosity 3 or more, to print the numbers of its commits");
     return 0;

@@ -104,7 +104,7 @@ fn defects_of_opening_and_naming_are_named() {
             ("access-never", "xAccess or xOpen of disk must show that a file exists"),
             ("access-always", "xAccess of disk must accept a new name and say that no file has it"),
             ("delete-does-nothing", "xDelete or xAccess of disk must show that a deleted file"),
-            ("path-unset", "xFullPathname of disk must write a path"),
+            ("path-unset", "xFullPathname or xAccess of disk must accept a new name"),
             ("path-unterminated", "xFullPathname of disk must end the path with a zero"),
         ],
     );
