@@ -249,7 +249,9 @@ fn an_omission_passes_once_the_property_that_its_error_names_is_declared() {
         ("no-randomness", "NO_RANDOMNESS"),
     ] {
         run(defect, "disk").fails_with(&format!("properties = {property}"));
-        make(defect, &format!("--only disk --set properties={property}")).passes().prints("Not done");
+        make(defect, &format!("--only disk --set properties={property}"))
+            .passes()
+            .prints("Not done");
     }
 }
 
@@ -257,7 +259,9 @@ fn an_omission_passes_once_the_property_that_its_error_names_is_declared() {
 fn a_key_on_an_sqlite_without_a_cipher_is_caught() {
     let cfg = "sql = PRAGMA key = 'secret'\nproperties = ENCRYPTED\n";
     let project = Project::with(&[("keyed.cfg", cfg)]);
-    project.th3gen("make lib:modules/port/port_cipher.test keyed.cfg").fails_with("plain text");
+    project
+        .th3gen("make lib:modules/port/through_sql/port_cipher.test keyed.cfg")
+        .fails_with("plain text");
 }
 
 /// Kills the writer after some commits, checks what it left, and reports on both logs.
@@ -292,7 +296,8 @@ fn pulling_the_plug_catches_a_sync_that_does_nothing() {
 
 #[test]
 fn the_plug_pair_leaves_a_file_of_the_same_name_alone() {
-    for (name, text) in [("th3plug.db", "mine"), ("th3plug.id", "mine"), ("th3plug.db-wal", "mine")] {
+    for (name, text) in [("th3plug.db", "mine"), ("th3plug.id", "mine"), ("th3plug.db-wal", "mine")]
+    {
         let project = Project::with(&[(name, text)]);
         Run::of(&mut program(&project, "", "disk.plug_write")).fails_with("is not this test's");
         Run::of(&mut program(&project, "", "disk.plug_check")).fails_with("th3plug.id is missing");
