@@ -18,4 +18,14 @@ void th3testCheckCallNear(th3state *p, int iDb, const char *zSql, const char *zA
 /* Run one sqllogictest record, from its "statement" or "query" line on. Each line ends in "\n". */
 void th3testCheckRecord(th3state *p, int iDb, const char *zRecord);
 
+/* As --stress, on a numbered connection. zTaboo may be null. */
+void th3testStress(th3state *p, int iDb, const char *zTaboo);
+
+/* As --trace. Do not start a trace while a statement is reading th3_trace. */
+void th3trace(th3state *p, int enable);
+
+/* As th3_mark() in SQL. They do nothing while no trace is being recorded. */
+void th3traceMark(th3state *p, const char *zName, sqlite3_int64 value);
+void th3traceMarkText(th3state *p, const char *zName, const char *zValue);
+
 #endif

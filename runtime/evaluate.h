@@ -11,6 +11,9 @@
 int th3resultAppendRow(th3state *p, th3buffer *pOut, sqlite3_stmt *pStmt, int isQuoted);
 void th3resultAppendError(th3buffer *pOut, int rc, th3buffer *pMessage, int isQuoted);
 
+/* Append a byte as two hexadecimal digits. */
+void th3appendHex(th3buffer *pOut, char byte);
+
 /* Append the MD5 of n bytes, as 32 hexadecimal digits. */
 void th3md5(th3buffer *pOut, const char *z, int n);
 

@@ -29,6 +29,7 @@
 #define th3testCheckCallNear(p, iDb, zSql, a, z, t)                                                \
   th3testCheckCallNear(TH3_HERE(p), iDb, zSql, a, z, t)
 #define th3testCheckRecord(p, iDb, z) th3testCheckRecord(TH3_HERE(p), iDb, z)
+#define th3testStress(p, iDb, zTaboo) th3testStress(TH3_HERE(p), iDb, zTaboo)
 #define th3dbOpen(p, iDb, zFile) th3dbOpen(TH3_HERE(p), iDb, zFile)
 #define th3dbNew(p, iDb, zFile) th3dbNew(TH3_HERE(p), iDb, zFile)
 #define th3faultTest(p, flags, a, b, c) th3faultTest(TH3_HERE(p), flags, a, b, c)

@@ -4,7 +4,7 @@
 ** The generator puts expected rows in the form that is written here. Only real numbers can then
 ** differ in spelling and still be equal, and SQLite reads those.
 */
-#include "harness.h"
+#include "evaluate.h"
 
 typedef struct th3rows {
   th3buffer text;
@@ -45,12 +45,16 @@ static void th3appendReal(th3rows *pRows, double value) {
   th3bufferAppendText(&pRows->text, z);
 }
 
+void th3appendHex(th3buffer *pOut, char byte) {
+  static const char aDigit[] = "0123456789ABCDEF";
+  th3bufferAppend(pOut, aDigit + ((unsigned char)byte >> 4), 1);
+  th3bufferAppend(pOut, aDigit + (byte & 15), 1);
+}
+
 static void th3appendBlob(th3buffer *pOut, const char *z, int n) {
   int i;
   th3bufferAppendText(pOut, "X'");
-  for (i = 0; i < n * 2; i++) {
-    th3bufferAppend(pOut, &"0123456789ABCDEF"[(unsigned char)z[i / 2] >> (i % 2 ? 0 : 4) & 15], 1);
-  }
+  for (i = 0; i < n; i++) th3appendHex(pOut, z[i]);
   th3bufferAppendText(pOut, "'");
 }
 

@@ -87,8 +87,16 @@ static void th3scriptFile(th3state *p, th3op op, const char *zArgument) {
   th3imageFree(&p->pendingFile);
 }
 
+/* `make --bless` must know of the checks that pass too, to see that configurations agree. */
+static void th3scriptNoteCheck(const th3state *p) {
+  if (p->mode == TH3_MODE_LIVE && p->caseSelection == TH3_SELECT_ALL && th3optionHint("bless", 0)) {
+    th3record("note", "sd", "check", p->line);
+  }
+}
+
 static void th3scriptCheck(th3state *p, th3op op, const char *z) {
   int iDb = p->now.iDb;
+  th3scriptNoteCheck(p);
   if (op == TH3_OP_PLAN) {
     th3testCheckPlan(p, iDb, th3bufferText(&p->now.input), z);
     p->now.isInputSpent = 1;
@@ -125,6 +133,7 @@ static void th3scriptCalls(th3state *p, th3cursor *pNext) {
     zExpected = call.z + strcspn(call.z, "\n");
     *zExpected++ = 0;
     if (op == TH3_OP_EXACT_CALL) {
+      th3scriptNoteCheck(p);
       th3testCheckCall(p, p->now.iDb, zSql, call.z, zExpected);
     } else {
       th3testCheckCallNear(p, p->now.iDb, zSql, call.z, zExpected, tolerance.z);
@@ -157,6 +166,8 @@ static void th3scriptStep(th3state *p, th3op op, const th3cursor *pStep, th3curs
   case TH3_OP_CALLS: th3scriptCalls(p, pNext); break;
   case TH3_OP_TOLERANCE: p->now.tolerance = *pStep; break;
   case TH3_OP_RECORD: th3testCheckRecord(p, p->now.iDb, z); break;
+  case TH3_OP_STRESS: th3testStress(p, p->now.iDb, z); break;
+  case TH3_OP_TRACE: th3trace(p, *z == '1'); break;
   case TH3_OP_RUN: th3scriptEvaluate(p, th3scriptConnection(p, z), th3dbRun); break;
   case TH3_OP_OPEN:
   case TH3_OP_NEW:

@@ -34,6 +34,8 @@ typedef enum th3op {
   TH3_OP_NEAR_CALL = '~',    /* Arguments, a newline, and the expected number */
   TH3_OP_TOLERANCE = 'a',    /* Number, or nothing for the default */
   TH3_OP_RECORD = 'Y',       /* A sqllogictest record */
+  TH3_OP_STRESS = 'Z',       /* Taboo list */
+  TH3_OP_TRACE = 'z',        /* 0 or 1 */
   TH3_OP_RUN = 'r',          /* Connection, or nothing for the current one */
   TH3_OP_OPEN = 'O',         /* File */
   TH3_OP_NEW = 'N',          /* File */

@@ -1,20 +1,60 @@
 //! The options of `make` that help to write tests.
 
-use anyhow::Result;
+use std::io::{self, Write};
 
-use super::Outcome;
+use annotate_snippets::Renderer;
+use anyhow::Result;
+use clap::ValueHint;
+
+use super::{Outcome, terminal};
+use crate::authoring::trace_file::{self, TraceFile};
+use crate::authoring::{bless, pass_rates};
 use crate::make::{Launcher, Plan};
 use crate::results::Results;
 
 #[derive(Debug, clap::Args)]
-pub struct AuthoringOptions {}
+#[command(next_help_heading = "Writing tests")]
+pub struct AuthoringOptions {
+    /// Rewrite the expected text of failing exact checks from what they got
+    #[arg(long, conflicts_with_all = ["shard", "fail_fast"])]
+    bless: bool,
+    /// Show how many tests of each module passed
+    #[arg(long)]
+    pass_rates: bool,
+    /// Save the events of --trace as JSON lines (.jsonl) or XML (.xml)
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    trace_file: Option<TraceFile>,
+}
 
 impl AuthoringOptions {
     /// Before the run.
-    pub fn prepare(&self, _launcher: &mut Launcher<'_>) {}
+    pub fn prepare(&self, launcher: &mut Launcher<'_>) {
+        launcher.hints.extend(self.bless.then(|| bless::HINT.to_owned()));
+        launcher.hints.extend(self.trace_file.iter().map(|_| trace_file::HINT.to_owned()));
+    }
 
     /// After the summary. Gives the command's outcome.
-    pub fn finish(&self, _plan: &Plan, _results: &Results, outcome: Outcome) -> Result<Outcome> {
-        Ok(outcome)
+    pub fn finish(&self, plan: &Plan, results: &Results, outcome: Outcome) -> Result<Outcome> {
+        if self.pass_rates {
+            pass_rates::write(results, &mut io::stdout().lock())?;
+        }
+        if let Some(file) = &self.trace_file
+            && file.write(results)? == 0
+        {
+            terminal::say(
+                "note: the trace file has no events: a module records them after `--trace 1`",
+            );
+        }
+        if !self.bless {
+            return Ok(outcome);
+        }
+        let blessing = bless::bless(&plan.suite, results)?;
+        io::stdout().write_all(blessing.diff.as_bytes())?;
+        if !blessing.refusals.0.is_empty() {
+            terminal::say(&blessing.refusals.render(&Renderer::styled()));
+        }
+        let left = results.errors() - blessing.errors;
+        terminal::say(&format!("Checks blessed: {}. Errors left: {left}.", blessing.checks));
+        Ok(if left == 0 { Outcome::Passed } else { Outcome::Failed })
     }
 }

@@ -24,6 +24,8 @@ pub struct Launcher<'a> {
     prefix: Vec<String>,
     /// Set for each process.
     pub environment: Vec<(OsString, OsString)>,
+    /// What tools ask of the program, each as `KEY=VALUE`.
+    pub hints: Vec<String>,
 }
 
 impl<'a> Launcher<'a> {
@@ -38,7 +40,7 @@ impl<'a> Launcher<'a> {
         if let Some(program) = prefix.first() {
             packages::require(program)?;
         }
-        Ok(Self { plan, prefix, environment: Vec::new() })
+        Ok(Self { plan, prefix, environment: Vec::new(), hints: Vec::new() })
     }
 
     /// A runner may pass on no arguments, and so may the user's own `main`.
@@ -109,10 +111,12 @@ impl<'a> Launcher<'a> {
             None => Some(build.link(&users, messages)?),
             program => program,
         };
-        let launch = |units: &Range<u64>| {
-            let ours = self.options(build, units);
+        let launch = |units: &Range<u64>, hints: &[String]| {
+            let mut ours = self.options(build, units);
+            ours.extend(self.hints.iter().chain(hints).map(|hint| format!("--hint={hint}")));
             let Some(program) = &shared else {
-                let show: Messages<'_> = if units.start == 0 { messages } else { &|_| {} };
+                let show: Messages<'_> =
+                    if units.start == 0 && hints.is_empty() { messages } else { &|_| {} };
                 return Ok(self.command(&build.link(&[users.clone(), ours].concat(), show)?));
             };
             let mut command = self.command(program);

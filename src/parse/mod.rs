@@ -11,7 +11,7 @@ mod pragmas;
 mod rows;
 mod script;
 mod sqllogictest;
-mod values;
+pub mod values;
 
 use std::collections::HashMap;
 
@@ -43,13 +43,21 @@ pub fn suite(
     overrides: &[String],
     mut problems: Problems,
 ) -> Result<Suite, Problems> {
+    let lacks_modules = words.modules.is_empty() && problems.0.is_empty();
     let suite = draft_suite(words, overrides, &mut problems);
+    if lacks_modules {
+        problems.0.extend(no_module().0);
+    }
     problems.or(suite)
+}
+
+pub fn no_module() -> Problems {
+    let hint = "name .test files, a folder of them, or a preset such as quick.rc";
+    Problem::new("no test module was given").hint(hint).into()
 }
 
 /// As [`suite`], but gives what can be made out in spite of the problems. That is not fit to run.
 pub fn draft_suite(words: &Words, overrides: &[String], problems: &mut Problems) -> Suite {
-    let lacks_modules = words.modules.is_empty() && problems.0.is_empty();
     let parsed: Vec<_> = words
         .modules
         .par_iter()
@@ -78,10 +86,6 @@ pub fn draft_suite(words: &Words, overrides: &[String], problems: &mut Problems)
     let default = [Location::Builtin("configs/c1.cfg".into())];
     let locations = if words.configs.is_empty() { &default[..] } else { &words.configs };
     let configs = config::parse_all(locations, overrides, problems);
-    if lacks_modules {
-        let hint = "name .test files, a folder of them, or a preset such as quick.rc";
-        problems.push(Problem::new("no test module was given").hint(hint));
-    }
     Suite { modules, configs }
 }
 

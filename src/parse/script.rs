@@ -16,7 +16,7 @@ use crate::suite::{Action, Faults, Kind, Module, Op, Source, Step, Text};
 const COMMANDS: &str = "--testcase --result --glob --notglob --tableresult --json --json-block \
     --run --new --open --db --close --null --column-names --print --read --load --rows --eqp \
     --cklog --if --else --endif --oom --ioerr --full --crash --interrupt --atomic --recover \
-    --end-recover --nofault --c --call --compare --cases --tolerance --end";
+    --end-recover --nofault --c --call --compare --cases --tolerance --stress --trace --end";
 
 struct Script<'a> {
     source: &'a Source,
@@ -263,6 +263,14 @@ impl<'a> Script<'a> {
             "--tolerance" => {
                 calls::tolerance(needs("a number")?).map(|()| self.op(Op::Tolerance, argument))?
             }
+            "--stress" => {
+                self.inside_case(name)?;
+                self.outside_recover(name)?;
+                // Each name that it calls is a case.
+                (self.has_check, self.c.computes_names) = (true, true);
+                self.op(Op::Stress, argument);
+            }
+            "--trace" => self.op(Op::Trace, switch(argument)?),
             "--run" => {
                 self.run_input();
                 self.op(Op::Run, argument);
@@ -440,8 +448,10 @@ impl<'a> Script<'a> {
         if self.has_case {
             return Ok(());
         }
-        Err(Problem::new(format!("`{name}` comes before the first case"))
-            .hint("put it after a --testcase; to strike every case, use the option --fault"))
+        Err(Problem::new(format!("`{name}` comes before the first case")).hint(match name {
+            "--stress" => "put it after a --testcase",
+            _ => "put it after a --testcase; to strike every case, use the option --fault",
+        }))
     }
 
     fn outside_recover(&self, name: &str) -> Result<(), Problem> {

@@ -51,19 +51,26 @@ impl Schedule {
             .collect()
     }
 
-    /// Runs everything. `launch` gives the command for a range of units, and `tell` hears what is
-    /// new, in the order of the log, with the results before it.
+    /// Runs everything. `launch` gives the command for a range of units and hints for the
+    /// program, and `tell` hears what is new, in the order of the log, with the results before it.
     pub fn run(
         &self,
-        launch: impl Fn(&Range<u64>) -> Result<Command> + Sync,
+        launch: impl Fn(&Range<u64>, &[String]) -> Result<Command> + Sync,
         mut tell: impl FnMut(&Progress, &Results) -> Result<()>,
     ) -> Result<Results> {
         let start = Instant::now();
         let mut results = Results::default();
         let mut was_cut_short = false;
         let work = |mut units: Range<u64>, outbox: &pool::Outbox<'_, Progress>| {
+            let mut hints = Vec::new();
             while !units.is_empty() && !outbox.is_cancelled() {
-                units.start = match self.watch.run(&mut launch(&units)?, outbox)? {
+                let mut command = launch(&units, &hints)?;
+                let hints = (!self.fail_fast).then_some(&mut hints);
+                units.start = match self.watch.run_to_retry(&mut command, outbox, hints)? {
+                    Reached::Retry(unit) => {
+                        units.start = unit;
+                        continue;
+                    }
                     Reached::Unit(last) => last + 1,
                     Reached::ConfigOf(first) => first + self.modules,
                     Reached::Nothing | Reached::End => units.end,

@@ -48,6 +48,8 @@ pub enum Reached {
     Nothing,
     /// This unit was the last to begin.
     Unit(u64),
+    /// This unit crashed in a way that a new hint gets round, and must run again.
+    Retry(u64),
     /// It was starting the configuration that holds this unit.
     ConfigOf(u64),
     End,
@@ -70,6 +72,8 @@ pub struct RecordReader {
     running_line: u32,
     /// The method of the user's port that is being called, if the program has said.
     calling: String,
+    /// The SQL that `--stress` is running.
+    running_call: Option<String>,
     now: Clock,
     unit_start: Clock,
     case_start: Option<Clock>,
@@ -89,6 +93,7 @@ impl Default for RecordReader {
             running_id: "th3".into(),
             running_line: 0,
             calling: String::new(),
+            running_call: None,
             now: Clock::default(),
             unit_start: Clock::default(),
             case_start: None,
@@ -211,6 +216,10 @@ impl RecordReader {
             }
             b"note" => self.unit()?.notes.push(std::iter::from_fn(|| fields.text()).collect()),
             b"calling" => self.calling = fields.text()?,
+            b"call" => {
+                self.running_call = Some(fields.text()?).filter(|sql| !sql.is_empty());
+                self.heartbeats += 1;
+            }
             b"skip" => self.unit()?.skipped = Some(fields.text()?),
             b"count" => {
                 let count = Count {
@@ -286,11 +295,25 @@ impl RecordReader {
         self.has_crashed
     }
 
+    /// If the process ended in a call of `--stress`, the hint that makes a new one report that
+    /// error in place of the call.
+    pub fn crash_hint(&mut self) -> Option<String> {
+        self.running_call.as_ref()?;
+        let crash = self.unit()?.section.failures.last()?;
+        Some(format!("crashed={} {}", crash.id, crash.message))
+    }
+
+    /// Forgets what the running unit has reported, as it is to run again.
+    pub fn discard_unit(&mut self) {
+        self.open = Event::Aside(Section::default());
+    }
+
     /// Adds an error of the test that is running.
     pub fn fail(&mut self, mut message: String) {
         if !self.calling.is_empty() {
             message += &format!(", in {}", self.calling);
         }
+        message.extend(self.running_call.iter().map(|sql| format!(", in {sql}")));
         let (file, line) = match &self.open {
             Event::Unit(unit) => (unit.file.clone(), self.running_line),
             Event::Config(config) => (config.file.clone(), 0),

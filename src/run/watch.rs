@@ -45,6 +45,17 @@ fn read_lines(
 impl Watch {
     /// Sends what the process reports, and an error if it ends in any way but the right one.
     pub fn run(&self, command: &mut Command, outbox: &Outbox<'_, Progress>) -> Result<Reached> {
+        self.run_to_retry(command, outbox, None)
+    }
+
+    /// The same; but where a new hint would get round a crash, adds that to `hints` and sends
+    /// nothing of the unit.
+    pub(super) fn run_to_retry(
+        &self,
+        command: &mut Command,
+        outbox: &Outbox<'_, Progress>,
+        hints: Option<&mut Vec<String>>,
+    ) -> Result<Reached> {
         let stdout = tempfile::NamedTempFile::with_prefix("th3gen-")?;
         let mut log = BufReader::with_capacity(1 << 16, stdout.reopen()?);
         let stdout = stdout.into_file();
@@ -105,6 +116,14 @@ impl Watch {
             }
             Ok(_) => {}
             Err(why) => reader.fail(format!("crashed: {why}")),
+        }
+        if let (Some(hints), Some(hint), Reached::Unit(unit)) =
+            (hints, reader.crash_hint(), reader.reached)
+            && !hints.contains(&hint)
+        {
+            hints.push(hint);
+            reader.discard_unit();
+            reader.reached = Reached::Retry(unit);
         }
         reader.finish();
         if !self.merges_streams && stderr.metadata()?.len() > 0 {

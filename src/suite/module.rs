@@ -188,6 +188,8 @@ pub enum Op {
     NearCall = b'~',
     Tolerance = b'a',
     Record = b'Y',
+    Stress = b'Z',
+    Trace = b'z',
     Run = b'r',
     Open = b'O',
     New = b'N',

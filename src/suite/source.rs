@@ -38,10 +38,14 @@ impl Source {
         part.as_ptr().addr() - self.text.as_ptr().addr()
     }
 
+    /// The offset of a line, counted from 1.
+    pub fn start_of(&self, line: u32) -> usize {
+        *self.line_starts().get(line.saturating_sub(1) as usize).unwrap_or(&self.text.len())
+    }
+
     /// A line, counted from 1.
     pub fn place(&self, line: u32) -> Place {
-        let start = self.line_starts().get(line.saturating_sub(1) as usize);
-        let rest = start.map_or("", |&start| &self.text[start..]);
+        let rest = &self.text[self.start_of(line)..];
         Place::new(&self.name, line, rest.lines().next().unwrap_or(""))
     }
 

@@ -3,9 +3,13 @@
 #[path = "../support/mod.rs"]
 pub mod support;
 
+mod bless;
 mod calls;
+mod check;
 mod docs;
 mod sqllogictest;
+mod stress;
+mod trace;
 
 use std::path::{Path, PathBuf};
 
