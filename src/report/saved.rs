@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use anyhow::{Context, Result, ensure};
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::identity::Identity;
@@ -19,6 +19,9 @@ const NAMED_SHARDS: usize = 20;
 pub trait Body: Serialize + DeserializeOwned {
     /// The command's name.
     const KIND: &str;
+    /// Whether its keys stand at the top of the file, where a format of others wants them, and not
+    /// under `results`.
+    const IS_AT_TOP: bool = false;
 
     /// Totals for tools that want no more, by name.
     fn totals(&self) -> BTreeMap<&'static str, u64>;
@@ -54,7 +57,10 @@ pub fn write<T: Body>(
         totals: BTreeMap<&'a str, u64>,
         shard: Shard,
         identity: &'a Identity,
-        results: &'a T,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        results: Option<&'a T>,
+        #[serde(flatten)]
+        at_top: Option<&'a T>,
     }
     let file = File {
         format: FORMAT,
@@ -64,7 +70,8 @@ pub fn write<T: Body>(
         totals: results.totals(),
         shard,
         identity,
-        results,
+        results: (!T::IS_AT_TOP).then_some(results),
+        at_top: T::IS_AT_TOP.then_some(results),
     };
     serde_json::to_writer(&mut *out, &file)?;
     writeln!(out)
@@ -91,8 +98,6 @@ impl Saved {
             kind: String,
             shard: Shard,
             identity: Identity,
-            #[serde(rename = "results")]
-            _results: IgnoredAny,
         }
         let text = encoding_rs::UTF_8.decode(bytes).0.into_owned();
         let damaged = || format!("{name} is not a whole result file of th3gen");
@@ -102,8 +107,7 @@ impl Saved {
             version == VERSION,
             "{name} is a result file of version {version}, and this th3gen reads version {VERSION}"
         );
-        let Head { kind, shard, identity, .. } =
-            serde_json::from_str(&text).with_context(damaged)?;
+        let Head { kind, shard, identity } = serde_json::from_str(&text).with_context(damaged)?;
         ensure!((1..=shard.count).contains(&shard.index), damaged());
         Ok(Self { name: name.into(), kind, shard, identity, text })
     }
@@ -113,9 +117,11 @@ impl Saved {
         struct File<T> {
             results: T,
         }
-        let file: File<T> = serde_json::from_str(&self.text)
-            .with_context(|| format!("{} is not a whole result file of th3gen", self.name))?;
-        Ok(file.results)
+        let results = match T::IS_AT_TOP {
+            true => serde_json::from_str(&self.text),
+            false => serde_json::from_str(&self.text).map(|file: File<T>| file.results),
+        };
+        results.with_context(|| format!("{} is not a whole result file of th3gen", self.name))
     }
 
     /// Why this is not of the same run as `first`.
