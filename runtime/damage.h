@@ -12,7 +12,7 @@ int th3useProbes(th3state *p);
 
 /*
 ** The same, for a module that must know the layout of its files. For the rest of the module, the
-** configuration's pragmas, shared cache and device give way to SQLite's usual ones, with pages of
+** configuration's pragmas, planner, shared cache and device give way to the usual ones, with pages of
 ** 1024 bytes. Connection 0 starts again on an empty test.db.
 */
 int th3usePlainSettings(th3state *p);

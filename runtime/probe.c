@@ -567,6 +567,7 @@ int th3usePlainSettings(th3state *p) {
     th3probe.plain = *p->pConfig;
     th3probe.plain.aSetting = aPlain;
     th3probe.plain.sharedCache = -1;
+    th3probe.plain.optimizations = 1;
     th3probe.plain.sectorSize = 512;
     th3probe.plain.device = 0;
     p->pConfig = &th3probe.plain;
