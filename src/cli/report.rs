@@ -10,6 +10,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, ValueHint};
 use super::Outcome;
 use super::result_files::ResultFiles;
 use crate::inputs::Location;
+use crate::multitest::{Matrix, summary};
 use crate::report::capture::Capture;
 use crate::report::log;
 use crate::report::saved::{self, Body, Saved, Shards};
@@ -79,7 +80,7 @@ pub fn run(words: &[String]) -> Result<Outcome> {
             capture.read(path.as_str(), &mut input).with_context(|| format!("reading {path}"))?;
         }
     }
-    let has_passed = match saved.first().map(|first| first.kind.as_str()) {
+    let outcome = match saved.first().map(|first| first.kind.as_str()) {
         None => {
             let results = capture.finish()?;
             conclude(&results, &result_files, out)?
@@ -94,14 +95,21 @@ pub fn run(words: &[String]) -> Result<Outcome> {
             }
             conclude(&results, &result_files, out)?
         }
+        Some(Matrix::KIND) => {
+            let shards = Shards::<Matrix>::gather(&saved)?;
+            result_files.identity = shards.identity.clone();
+            let matrix = Matrix::merge(shards);
+            matrix.lines.iter().try_for_each(|line| summary::write_line(line, out))?;
+            super::multitest::conclude(&matrix, &result_files, out)?
+        }
         Some(kind) => bail!("{} is from `{kind}`, which this th3gen cannot merge", files[0]),
     };
     out.flush()?;
-    Ok(if has_passed { Outcome::Passed } else { Outcome::Failed })
+    Ok(outcome)
 }
 
-fn conclude(results: &Results, result_files: &ResultFiles, out: &mut dyn Write) -> Result<bool> {
+fn conclude(results: &Results, result_files: &ResultFiles, out: &mut dyn Write) -> Result<Outcome> {
     result_files.write(results)?;
     log::write_totals(results, out)?;
-    Ok(results.has_passed())
+    Ok(if results.has_passed() { Outcome::Passed } else { Outcome::Failed })
 }

@@ -41,6 +41,15 @@ impl Identity {
         Fingerprints::default().identity(words, &["--shard"])
     }
 
+    /// That of several runs together: each part is a hash of that part of them all.
+    pub fn of_many<'a>(runs: impl Iterator<Item = &'a Self>) -> Self {
+        let mut parts: BTreeMap<&str, blake3::Hasher> = BTreeMap::new();
+        for (name, value) in runs.flat_map(|run| &run.0) {
+            parts.entry(name).or_default().update(value.as_bytes()).update(b"\0");
+        }
+        Self(parts.iter().map(|(name, hasher)| ((*name).into(), short(hasher))).collect())
+    }
+
     /// The names of the parts in which the two differ.
     pub fn differences<'a>(&'a self, other: &'a Self) -> Vec<&'a str> {
         let extra = other.0.keys().filter(|name| !self.0.contains_key(*name));

@@ -41,6 +41,10 @@ pub fn case(class: &str, name: &str, failures: &[&Failure], skipped: Option<&str
     case
 }
 
+pub fn suite(name: &str) -> TestSuite {
+    TestSuite::new(visible(name))
+}
+
 fn locate(case: &mut TestCase, file: &str, line: u32) {
     if !file.is_empty() {
         case.extra.insert("file".into(), visible(file).into());
@@ -88,7 +92,7 @@ fn unit_cases(config: &str, unit: &UnitResult) -> Vec<TestCase> {
 }
 
 fn config_suite(config: &ConfigResult) -> TestSuite {
-    let mut suite = TestSuite::new(visible(&config.name));
+    let mut suite = suite(&config.name);
     if !config.section.failures.is_empty() || config.units.is_empty() {
         let failures = Vec::from_iter(&config.section.failures);
         suite.add_test_case(case(&config.name, "configuration", &failures, None));
@@ -100,7 +104,7 @@ fn config_suite(config: &ConfigResult) -> TestSuite {
 
 /// A suite for what is wrong with a run as a whole.
 pub fn whole_run(failures: &[&Failure]) -> TestSuite {
-    let mut suite = TestSuite::new("th3");
+    let mut suite = suite("th3");
     suite.add_test_case(case("th3", "whole run", failures, None));
     suite
 }

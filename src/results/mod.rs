@@ -27,6 +27,11 @@ pub struct Failure {
 }
 
 impl Failure {
+    /// An error of the run as a whole.
+    pub fn of_run(message: String) -> Self {
+        Self { id: "th3".into(), message, ..Self::default() }
+    }
+
     /// What the program would print after the space that starts an error line.
     pub fn headline(&self) -> String {
         let Self { id, file, line, message, .. } = self;

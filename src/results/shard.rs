@@ -19,6 +19,12 @@ impl Shard {
     pub fn holds(self, position: usize) -> bool {
         position % self.count as usize + 1 == self.index as usize
     }
+
+    /// This shard's share of `items`.
+    pub fn take<T>(self, items: Vec<T>) -> Vec<T> {
+        let held = items.into_iter().enumerate().filter(|(position, _)| self.holds(*position));
+        held.map(|(_, item)| item).collect()
+    }
 }
 
 impl FromStr for Shard {

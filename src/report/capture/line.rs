@@ -70,7 +70,7 @@ pub fn before_landmark(text: &str) -> Option<&str> {
 fn failure(text: &str) -> Option<Failure> {
     let (place, rest) = text.split_once(": ")?;
     if place == "th3" {
-        return Some(Failure { id: place.into(), message: rest.into(), ..Failure::default() });
+        return Some(Failure::of_run(rest.into()));
     }
     let numbered = place.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?)));
     let (file, line) = numbered.unwrap_or((place, 0));
