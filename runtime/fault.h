@@ -162,10 +162,11 @@ typedef struct th3strikeState {
   int persists;
   th3portion portion;
   int aSeen[TH3_FAULT_KINDS];
-  int firstMark;  /* The operation before the body's first */
-  int strikeMark; /* The operation in which the fault last struck, or -1 */
-  int endMark;    /* The operation that ended the attempt, or TH3_MARK_END */
-  int mayReportInRows;
+  int firstMark;       /* The operation before the body's first */
+  int strikeMark;      /* The operation in which the fault last struck, or -1 */
+  int endMark;         /* The operation that ended the attempt, or TH3_MARK_END */
+  int mayReportInRows; /* The statement is a check, which lists a failed read as a finding */
+  int mayLoseCode; /* It is an ALTER TABLE, which gives a bare SQLITE_ERROR if its parser is stopped */
 } th3strikeState;
 
 extern th3strikeState th3strike;
