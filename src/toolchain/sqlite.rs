@@ -39,10 +39,19 @@ fn is_amalgamation(path: &Utf8Path) -> Result<bool> {
 }
 
 /// The copy of `sqlite3.h` that an amalgamation holds.
-fn header_within(source: &[u8]) -> Option<&[u8]> {
-    let start = memmem::find(source, "/************** Begin file sqlite3.h ".as_bytes())?;
-    let length = memmem::find(&source[start..], "/************** End of sqlite3.h ".as_bytes())?;
-    Some(&source[start..start + length])
+fn header_within(source: &[u8]) -> Option<String> {
+    let source = String::from_utf8_lossy(source);
+    let (_, rest) = source.split_once("/************** Begin file sqlite3.h ")?;
+    let (header, _) = rest.split_once("/************** End of sqlite3.h ")?;
+    // The amalgamation defines the variables that the header only declares.
+    let declare =
+        |line: &str| match line.strip_prefix("SQLITE_API ").filter(|_| !line.contains('(')) {
+            Some(variable) => {
+                format!("extern {};\n", variable.split([';', '=']).next().unwrap_or(variable))
+            }
+            None => format!("{line}\n"),
+        };
+    Some(header.lines().skip(1).map(declare).collect())
 }
 
 impl Sqlite {

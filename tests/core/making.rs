@@ -86,7 +86,7 @@ fn a_runner_gets_the_program_alone_and_cannot_pass_by_its_exit_code() {
         .fails_with("c1.dies.a: crashed")
         .prints("End c1.m");
     project.th3gen("make m.test --runner true").fails_with("ended early");
-    project.th3gen("make m.test --runner 'sh -c \"$0 | head -n 70\"'").exits(1);
+    project.th3gen("make m.test --runner 'sh -c \"$0 | head -n 20\"'").exits(1);
 }
 
 /// A module that starts a grandchild, writes both process ids to `pids`, and hangs.
@@ -98,8 +98,9 @@ fn hanging() -> Project {
 
 fn assert_all_gone(project: &Project) {
     let is_alive = |pid: &str| {
-        let state = project.shell(&format!("ps -o stat= -p {pid}")).stdout;
-        !state.is_empty() && !state.starts_with('Z')
+        let is_zombie = |stat: String| stat.contains(") Z ");
+        project.shell(&format!("kill -0 {pid}")).code == Some(0)
+            && !std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(is_zombie)
     };
     let has_gone = (0..100).any(|_| {
         std::thread::sleep(Duration::from_millis(50));

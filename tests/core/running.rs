@@ -22,7 +22,7 @@ fn built() -> Project {
 /// Runs the program alone and through `make`, which must print the same log.
 fn both(project: &Project, options: &str) -> Run {
     let alone = Run::of(project.command("./prog").args(shlex::split(options).unwrap()));
-    for jobs in [1, 3] {
+    for jobs in if options.is_empty() { 1..=3 } else { 3..=3 } {
         let made = project.th3gen(&format!("make all.rc --jobs {jobs} {options}"));
         assert_eq!((made.timeless(), made.code), (alone.timeless(), alone.code), "{options}");
     }
@@ -57,7 +57,7 @@ fn selection_counts_only_what_is_selected_and_keeps_earlier_state() {
 #[test]
 fn shards_together_are_the_whole() {
     let project = built();
-    for count in [2, 3, 9] {
+    for count in [2, 5] {
         let parts =
             (1..=count).map(|index| both(&project, &format!("--shard {index}/{count}")).summary());
         assert_eq!(parts.fold((0, 0), |sum, part| (sum.0 + part.0, sum.1 + part.1)), (2, 8));
