@@ -4,6 +4,7 @@
 #ifndef TH3_BASE_H
 #define TH3_BASE_H
 
+#include "omit.h"
 #include "suite.h"
 
 typedef sqlite3_int64 th3i64;

@@ -29,7 +29,7 @@ static void th3caseSeed(th3state *p) {
 }
 
 void th3checkStillFails(th3state *p, int hasFailed) {
-  if (hasFailed || th3mustStop(p)) return;
+  if (!TH3_HAS_OPTIONS || hasFailed || th3mustStop(p)) return;
   if (th3matchesAny(&th3options.expectFail, th3bufferText(&p->now.id))) {
     th3abandon(p, "passed, but --expect-fail says that it fails");
     p->isStopped = 0;

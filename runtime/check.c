@@ -233,6 +233,17 @@ void th3testCheckNotGlob(th3state *p, const char *zPattern) {
   th3compareGlob(p, "result", zPattern, &p->now.result, 0);
 }
 
+#ifdef TH3_OMIT_PLANS
+void th3testCheckLog(th3state *p, const char *zPattern) {
+  (void)zPattern;
+  th3abandon(p, "this test needs the --eqp or --cklog that TH3_OMIT_PLANS leaves out");
+}
+
+void th3testCheckPlan(th3state *p, int iDb, const char *zSql, const char *zPattern) {
+  (void)iDb, (void)zSql;
+  th3testCheckLog(p, zPattern);
+}
+#else
 static int th3appendPlanRow(th3state *p, sqlite3_stmt *pStmt, void *pPlan) {
   int n;
   const char *z = th3columnBytes(pStmt, sqlite3_column_count(pStmt) - 1, &n);
@@ -256,3 +267,4 @@ void th3testCheckLog(th3state *p, const char *zPattern) {
   if (p->isLogCut) th3error(p, "this case logged too much for the harness to keep");
   th3compareGlob(p, "log", zPattern, &p->now.log, 1);
 }
+#endif

@@ -78,6 +78,9 @@ static int th3verifyLimit(sqlite3 *db, const th3limit *pLimit, th3buffer *pWhy) 
   return SQLITE_ERROR;
 }
 
+#ifdef TH3_OMIT_POOLS
+#define th3verifyMemory(p, pWhy) SQLITE_OK
+#else
 static int th3verifyMemory(th3state *p, th3buffer *pWhy) {
   int nUsed = 0, nMost = 0;
   sqlite3_status(SQLITE_STATUS_PAGECACHE_USED, &nUsed, &nMost, 0);
@@ -88,6 +91,7 @@ static int th3verifyMemory(th3state *p, th3buffer *pWhy) {
   }
   return pWhy->n ? SQLITE_ERROR : SQLITE_OK;
 }
+#endif
 
 static int th3verifyConnection(th3state *p, const th3connection *pConnection, th3buffer *pWhy) {
   const th3setting *pSetting;

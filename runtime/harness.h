@@ -42,7 +42,16 @@ typedef struct th3runOptions {
   const char *zScratch;    /* A folder for native storage */
 } th3runOptions;
 
+/* As constants, the defaults let the compiler drop all that only an option would use. */
+#ifdef TH3_OMIT_OPTIONS
+#define TH3_HAS_OPTIONS 0
+static const th3runOptions th3options = {
+    {0, 0, 0}, {0, 0, 0},     {0, 0, 0}, {0, 0, 0}, {0, 0, 0}, 0,   1, 1, 0, 0,          0,
+    0,         TH3_VERBOSITY, 0,         0,         0,         300, 0, 0, 0, 0x7fffffff, 0};
+#else
+#define TH3_HAS_OPTIONS 1
 extern th3runOptions th3options;
+#endif
 
 /* Returns 0 to go on, 2 after reporting a bad option, or -1 after printing help. */
 int th3optionsParse(int argc, char **argv);

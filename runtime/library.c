@@ -29,6 +29,7 @@ static struct {
   int hasTempDirectory;
 } th3library;
 
+#ifndef TH3_OMIT_PLANS
 static void th3onLog(void *pArg, int rc, const char *zMessage) {
   th3state *p = (th3state *)pArg;
   if (th3hidden || !p->pModule) return;
@@ -38,6 +39,7 @@ static void th3onLog(void *pArg, int rc, const char *zMessage) {
   }
   th3bufferFormat(&p->now.log, "%s%s %s", p->now.log.n ? " " : "", th3codeName(rc), zMessage);
 }
+#endif
 
 static int th3refuse(th3buffer *pWhy, int rc, const char *zFormat, const char *zDetail, int code) {
   th3bufferFormat(pWhy, zFormat, zDetail, code);
@@ -51,12 +53,18 @@ static int th3libraryConfigure(const th3config *pConfig, th3buffer *pWhy) {
       pConfig->threading != SQLITE_CONFIG_SINGLETHREAD) {
     return th3refuse(pWhy, SQLITE_NOTFOUND, "threading needs THREADSAFE", 0, 0);
   }
+#ifdef TH3_OMIT_POOLS
+  if (pConfig->heapSize || pPages->size > 0 || pConfig->lookaside.size > 0) {
+    return th3refuse(pWhy, SQLITE_ERROR, "memory pools need what TH3_OMIT_POOLS leaves out", 0, 0);
+  }
+#else
   if (pConfig->heapSize) th3library.pHeap = (char *)th3realloc(0, pConfig->heapSize);
   if (pPages->size > 0) {
     th3library.pPages = (char *)th3realloc(0, (size_t)pPages->size * (size_t)pPages->count);
   }
   if (th3outOfMemory) return SQLITE_NOMEM;
   if (pConfig->heapSize) th3allocatorUseHeap(th3library.pHeap, pConfig->heapSize);
+#endif
   if (pPages->size >= 0) {
     sqlite3_config(SQLITE_CONFIG_PAGECACHE, th3library.pPages, pPages->size, pPages->count);
   }
@@ -64,6 +72,18 @@ static int th3libraryConfigure(const th3config *pConfig, th3buffer *pWhy) {
   return rc ? th3refuse(pWhy, SQLITE_ERROR, "the %s function returned %d", "configure", rc) : 0;
 }
 
+#ifdef TH3_OMIT_OTHER_STORAGE
+static int th3libraryStackStorage(const th3config *pConfig, th3buffer *pWhy) {
+  if (pConfig->zVfs || pConfig->xSetup || strcmp(pConfig->zStorage, "ram") != 0) {
+    return th3refuse(pWhy, SQLITE_ERROR,
+                     "storage, vfs and setup need what TH3_OMIT_OTHER_STORAGE leaves out", 0, 0);
+  }
+  th3ramSetDevice(pConfig->sectorSize, pConfig->device);
+  th3layer.pStorage = th3bottomVfs = th3ramVfs();
+  th3namesConfigure(th3layerVfs(), 0);
+  return sqlite3_vfs_register(th3namesVfs(), 1);
+}
+#else
 /* Null if there is no such VFS. */
 static sqlite3_vfs *th3findStorage(const char *zName) {
   if (strcmp(zName, "ram") == 0) return th3ramVfs();
@@ -121,6 +141,7 @@ static int th3libraryStackStorage(const th3config *pConfig, th3buffer *pWhy) {
   th3namesConfigure(pTested, zDirectory);
   return sqlite3_vfs_register(th3namesVfs(), 1);
 }
+#endif
 
 int th3libraryStart(th3state *p, th3function xConfigure, th3buffer *pWhy) {
   const th3config *pConfig = p->pConfig;
@@ -136,7 +157,9 @@ int th3libraryStart(th3state *p, th3function xConfigure, th3buffer *pWhy) {
   sqlite3_config(SQLITE_CONFIG_GETPCACHE2, &th3library.pageCache);
   rc = th3libraryConfigure(pConfig, pWhy);
   if (rc != SQLITE_OK) return rc;
+#ifndef TH3_OMIT_PLANS
   sqlite3_config(SQLITE_CONFIG_LOG, th3onLog, (void *)p);
+#endif
   if (xConfigure) rcModule = xConfigure(p);
   rc = p->pModule ? SQLITE_OK : th3preflightMemory(pWhy);
   if (rc != SQLITE_OK) return rc;

@@ -54,7 +54,8 @@ static int th3scanUnit(th3state *p, th3cursor *pStop, int list) {
   int isSelected, mayStop, nCase = 0;
   th3op op;
   pStop->pChunk = 0;
-  p->moduleSelection = th3selectModule(zModuleId);
+  p->moduleSelection = TH3_HAS_OPTIONS ? th3selectModule(zModuleId) : TH3_SELECT_ALL;
+  if (!TH3_HAS_OPTIONS) return 1;
   if (p->moduleSelection == TH3_SELECT_NONE) return 0;
   if (p->moduleSelection == TH3_SELECT_ALL && !th3options.skip.n && !list) return 1;
   if (p->moduleSelection == TH3_SELECT_PART && !th3selectMayReach(zModuleId)) return 0;
@@ -164,7 +165,7 @@ static size_t th3runUnit(th3state *p, const th3cursor *pStop, const char *zConfi
   if (th3plan.aFate && th3total.nTest > before.nTest) th3plan.aFate[iModule] |= TH3_HAS_RUN;
   for (i = 0; i < TH3_COUNTERS; i++) {
     th3i64 n = th3total.aCount[i] - before.aCount[i];
-    if (n) th3record("count", "dsl", i, th3counterLabels[i], n);
+    if (n && th3options.records) th3record("count", "dsl", i, th3counterLabels[i], n);
   }
   th3record("done", "lll", th3total.nTest, (th3i64)th3platformMilliseconds(), (th3i64)nMemory);
   th3bufferFree(&why);
@@ -288,7 +289,9 @@ static void th3sayVerdict(th3state *p, const th3buffer *pIdleConfigs, int isAnyS
                           unsigned long milliseconds) {
   int i, nNeverRun = 0, isWhole = th3options.nShard == 1 && !th3mustStopRun();
   int isEmpty = th3total.nTest == 0 && th3total.nError == 0;
+#ifndef TH3_OMIT_OPTIONS
   th3options.failFast = 0;
+#endif
   for (i = 0; isWhole && !isEmpty && i < TH3_LENGTH(pIdleConfigs, int); i++) {
     th3leaveUnit(p, th3theSuite.aConfig + TH3_ITEMS(pIdleConfigs, int)[i]);
     th3error(p, "no test ran under this configuration");

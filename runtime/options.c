@@ -3,9 +3,25 @@
 */
 #include "harness.h"
 
-th3runOptions th3options;
-
 const char *const th3faultNames[TH3_FAULT_KINDS] = {"oom", "ioerr", "full", "crash", "interrupt"};
+
+#ifdef TH3_OMIT_OPTIONS
+int th3optionsParse(int argc, char **argv) {
+  (void)argv;
+  if (argc < 2 && !th3bakedOptions[0]) return 0;
+  th3say(0, " th3: run options, and `th3gen make`, need what TH3_OMIT_OPTIONS leaves out");
+  return 2;
+}
+
+const char *th3optionHint(const char *zKey, int i) {
+  (void)zKey, (void)i;
+  return 0;
+}
+
+void th3optionsFree(void) {}
+#else
+
+th3runOptions th3options;
 
 static const char *const th3help[] = {
     "Runs SQLite tests. Errors are the lines that start with a space.",
@@ -164,3 +180,4 @@ void th3optionsFree(void) {
   th3bufferFree(&th3options.pair);
   th3bufferFree(&th3options.expectFail);
 }
+#endif

@@ -6,6 +6,19 @@
 */
 #include "evaluate.h"
 
+void th3appendHex(th3buffer *pOut, char byte) {
+  static const char aDigit[] = "0123456789ABCDEF";
+  th3bufferAppend(pOut, aDigit + ((unsigned char)byte >> 4), 1);
+  th3bufferAppend(pOut, aDigit + (byte & 15), 1);
+}
+
+#ifdef TH3_OMIT_ROWS
+void th3testCheckRows(th3state *p, int iDb, const char *zSql, const char *zRows) {
+  (void)iDb, (void)zSql, (void)zRows;
+  th3abandon(p, "this test needs the --rows that TH3_OMIT_ROWS leaves out");
+}
+#else
+
 typedef struct th3rows {
   th3buffer text;
   sqlite3 *reader; /* Apart from the test's connections, which a query would disturb */
@@ -43,12 +56,6 @@ static void th3appendReal(th3rows *pRows, double value) {
     if (th3sameReal(th3readReal(pRows, z, (int)strlen(z)), value)) break;
   }
   th3bufferAppendText(&pRows->text, z);
-}
-
-void th3appendHex(th3buffer *pOut, char byte) {
-  static const char aDigit[] = "0123456789ABCDEF";
-  th3bufferAppend(pOut, aDigit + ((unsigned char)byte >> 4), 1);
-  th3bufferAppend(pOut, aDigit + (byte & 15), 1);
 }
 
 static void th3appendBlob(th3buffer *pOut, const char *z, int n) {
@@ -171,3 +178,4 @@ void th3testCheckRows(th3state *p, int iDb, const char *zSql, const char *zRows)
   th3bufferFree(&rows.text);
   th3bufferFree(&message);
 }
+#endif

@@ -75,6 +75,10 @@ static void th3scriptFile(th3state *p, th3op op, const char *zArgument) {
   const char *z = zArgument;
   th3i64 number = th3parseNumber(&z);
   int rc;
+#ifdef TH3_OMIT_IMAGES
+  th3abandon(p, "this test needs the database images that TH3_OMIT_IMAGES leaves out");
+  return;
+#endif
   if (!*z++) return;
   if (op == TH3_OP_BYTES) {
     th3imageWrite(&p->pendingFile, number, z, p->argument.n - (int)(z - zArgument));

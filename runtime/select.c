@@ -8,7 +8,7 @@
 
 int th3matchesAny(const th3buffer *pPatterns, const char *zId) {
   int i;
-  for (i = 0; i < TH3_LENGTH(pPatterns, const char *); i++) {
+  for (i = 0; TH3_HAS_OPTIONS && i < TH3_LENGTH(pPatterns, const char *); i++) {
     if (th3glob(TH3_ITEMS(pPatterns, const char *)[i], zId)) return 1;
   }
   return 0;
