@@ -1,5 +1,7 @@
 //! `th3gen INPUT...`
 
+mod split;
+
 use std::io::{self, BufWriter, Write};
 
 use anyhow::{Context, Result};
@@ -9,7 +11,7 @@ use clap::{CommandFactory, Parser, ValueHint};
 use super::Outcome;
 use super::arguments::{self, Arguments};
 use crate::inputs::options::SuiteOptions;
-use crate::{emit, files};
+use crate::{emit, files, parse};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -24,8 +26,19 @@ struct Options {
     /// Write the program here instead of to stdout
     #[arg(short, value_name = "FILE", value_hint = ValueHint::FilePath)]
     output: Option<Utf8PathBuf>,
+    /// Split the suite into programs that each take at most this much flash beside SQLite, as in 400K
+    #[arg(long, value_name = "BYTES", requires = "out_dir", value_parser = size)]
+    max_size: Option<u64>,
+    /// Write those programs here, as part01.c, part02.c and so on
+    #[arg(long, value_name = "DIR", requires = "max_size", conflicts_with = "output",
+          value_hint = ValueHint::DirPath)]
+    out_dir: Option<Utf8PathBuf>,
     #[command(flatten)]
     suite: SuiteOptions,
+}
+
+fn size(text: &str) -> Result<u64, &'static str> {
+    parse::size(text).map_err(|_| "write whole bytes, or as in 400K or 2M")
 }
 
 pub fn command() -> clap::Command {
@@ -37,6 +50,10 @@ pub fn run(words: &[String]) -> Result<Outcome> {
     let options = &arguments.options;
     let suite = arguments.suite(&options.suite)?;
     arguments.check_output(options.output.as_deref())?;
+    if let (Some(limit), Some(folder)) = (options.max_size, &options.out_dir) {
+        split::write(suite, &options.suite.run.words(), limit, folder)?;
+        return Ok(Outcome::Passed);
+    }
     let write = |out: &mut dyn Write| emit::program(&suite, &options.suite.run.words(), out);
     match &options.output {
         Some(path) => files::write_whole(path, files::DATA, write)?,
