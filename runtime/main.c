@@ -122,9 +122,9 @@ static void th3findObstacle(const th3state *p, th3buffer *pWhy) {
 #endif
   if (pModule->zCompiledOut) {
     th3bufferSet(pWhy, pModule->zCompiledOut);
-  } else if (th3moduleSays(pModule, "ON_REQUEST") && !th3isAskedFor(pModule)) {
+  } else if (TH3_HAS_PORT && th3moduleSays(pModule, "ON_REQUEST") && !th3isAskedFor(pModule)) {
     th3bufferSet(pWhy, "runs only alone, or when --only names it");
-  } else if (th3moduleSays(pModule, "!EXCLUSIVE") &&
+  } else if (TH3_HAS_OTHER_STORAGE && th3moduleSays(pModule, "!EXCLUSIVE") &&
              !th3property(&th3self, "!NO_LOCKS !EXCLUSIVE_LOCKS")) {
     th3bufferSet(pWhy, "needs locks that connections can share");
   } else if (zUnmet) {
@@ -221,7 +221,7 @@ static int th3runConfig(th3state *p, int iConfig) {
       th3enterUnit(p, iConfig, iModule);
     }
     /* The modules that call the port directly can say why it failed. */
-    if (!isVerified && !th3moduleSays(p->pModule, "DIRECT")) continue;
+    if (!isVerified && !(TH3_HAS_PORT && th3moduleSays(p->pModule, "DIRECT"))) continue;
     nUnitMemory = th3runUnit(p, &stop, rc == SQLITE_OK ? 0 : th3bufferText(&why));
     nMemory = TH3_MAX(nMemory, nUnitMemory);
   }

@@ -20,13 +20,6 @@ static struct {
   th3buffer shown;
 } th3names;
 
-/* As a constant, this lets the compiler drop the scratch names. */
-#ifdef TH3_OMIT_OTHER_STORAGE
-#define TH3_NAMES_ARE_KEPT 1
-#else
-#define TH3_NAMES_ARE_KEPT 0
-#endif
-
 static const char *const th3companions[] = {"-journal", "-wal", "-shm"};
 
 /* How many names may be taken by what earlier runs left behind. */
@@ -135,7 +128,7 @@ static int th3namesFullPathname(sqlite3_vfs *pVfs, const char *zFile, int nOut, 
   pVfs = th3names.pBelow;
   while (th3startsWith(zFile, "./") && zFile[2]) zFile += 2;
   /* A connection that an earlier module leaked must not share its cache with a new one. */
-  if (TH3_NAMES_ARE_KEPT || (!th3names.zDirectory && !th3names.nLeakedFile)) {
+  if (!TH3_HAS_OTHER_STORAGE || (!th3names.zDirectory && !th3names.nLeakedFile)) {
     return pVfs->xFullPathname(pVfs, zFile, nOut, zOut);
   }
   n = th3namesStemLength(zFile);
@@ -210,7 +203,7 @@ static void th3namesForget(int i) {
 /* True for a scratch name, and for the names that SQLite derives from one. */
 static int th3namesIsOurs(const char *zPath) {
   int i;
-  if (TH3_NAMES_ARE_KEPT) return 1;
+  if (!TH3_HAS_OTHER_STORAGE) return 1;
   for (i = 0; i < TH3_LENGTH(&th3names.aliases, th3alias); i++) {
     const char *zOurs = TH3_ITEMS(&th3names.aliases, th3alias)[i].zPath;
     /* Leave out ".db", which SQLITE_ENABLE_8_3_NAMES replaces. */
@@ -227,14 +220,14 @@ static int th3namesOpen(sqlite3_vfs *pVfs, const char *zPath, sqlite3_file *pFil
     pFile->pMethods = 0;
     return SQLITE_CANTOPEN;
   }
-  if (!TH3_NAMES_ARE_KEPT && zPath && th3names.zDirectory && (flags & SQLITE_OPEN_CREATE)) {
+  if (TH3_HAS_OTHER_STORAGE && zPath && th3names.zDirectory && (flags & SQLITE_OPEN_CREATE)) {
     th3namesNoteCreated(zPath);
   }
   return pVfs->xOpen(pVfs, zPath, pFile, flags, pOutFlags);
 }
 
 static int th3namesDelete(sqlite3_vfs *pVfs, const char *zPath, int syncDirectory) {
-  int i = TH3_NAMES_ARE_KEPT ? -1 : th3namesIndex(zPath), rc;
+  int i = TH3_HAS_OTHER_STORAGE ? th3namesIndex(zPath) : -1, rc;
   pVfs = th3names.pBelow;
   if (!th3namesIsOurs(zPath)) return SQLITE_IOERR_DELETE_NOENT;
   rc = pVfs->xDelete ? pVfs->xDelete(pVfs, zPath, syncDirectory) : SQLITE_OK;
@@ -276,7 +269,7 @@ void th3namesDeleteAll(int forget) {
   const char *zPath;
   int i;
   th3hidden++;
-  while (!TH3_NAMES_ARE_KEPT && (zPath = th3namesCreated(0)) != 0) {
+  while (TH3_HAS_OTHER_STORAGE && (zPath = th3namesCreated(0)) != 0) {
     if (pVfs->xDelete) {
       pVfs->xDelete(pVfs, zPath, 0);
       /* The storage creates this one by itself, and leaves it if the WAL stays. */

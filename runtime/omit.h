@@ -27,4 +27,17 @@
 #define TH3_OMIT_VDBE_COVERAGE 1
 #endif
 
+/* As constants in conditions, these let the compiler drop what is omitted. */
+#ifdef TH3_OMIT_PORT
+#define TH3_HAS_PORT 0
+#else
+#define TH3_HAS_PORT 1
+#endif
+
+#ifdef TH3_OMIT_OTHER_STORAGE
+#define TH3_HAS_OTHER_STORAGE 0
+#else
+#define TH3_HAS_OTHER_STORAGE 1
+#endif
+
 #endif

@@ -3,12 +3,8 @@
 */
 #include "preflight.h"
 
-/* As a constant, this lets the compiler drop all the rest while modules still link. */
-#ifdef TH3_OMIT_PORT
-#define TH3_PORT_IS_OVER(t) 1
-#else
-#define TH3_PORT_IS_OVER(t) ((t)->hasFailed || th3outOfMemory)
-#endif
+/* Under TH3_OMIT_PORT this leaves only stubs, so that modules still link. */
+#define TH3_PORT_IS_OVER(t) (!TH3_HAS_PORT || (t)->hasFailed || th3outOfMemory)
 
 /* Bytes around a file object and a read buffer that a VFS must leave alone. */
 #define TH3_PORT_MARGIN 32

@@ -150,7 +150,8 @@ void th3propertiesOfConfig(const th3config *pConfig) {
   if (!pConfig->optimizations) th3propertyAdd("NO_OPTIMIZATIONS");
   if (pConfig->threading == SQLITE_CONFIG_SINGLETHREAD) th3propertyAdd("SINGLE_THREAD");
   /* SQLite documents that these two let one connection in at a time. */
-  if (!strcmp(th3bottomVfs->zName, "unix-dotfile") || !strcmp(th3bottomVfs->zName, "unix-flock")) {
+  if (TH3_HAS_OTHER_STORAGE && (!strcmp(th3bottomVfs->zName, "unix-dotfile") ||
+                                !strcmp(th3bottomVfs->zName, "unix-flock"))) {
     th3propertyAdd("EXCLUSIVE_LOCKS");
   }
   th3propertyAdd(pConfig->zProperties);
