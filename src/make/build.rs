@@ -21,6 +21,8 @@ pub struct ExtraFlags {
     /// For the runtime and the modules.
     pub harness: Vec<String>,
     pub linker: Vec<String>,
+    /// Whether [`Build::sqlite`] is to be assembly, for a tool that links by itself.
+    pub stops_at_assembly: bool,
 }
 
 impl ExtraFlags {
@@ -82,11 +84,16 @@ impl Build {
             Library::System => Vec::new(),
         };
         let has_sqlite = !inputs.is_empty();
+        let first = inputs.first().map(|(path, _)| path.clone());
+        let assembly_of = first.as_ref().filter(|_| extra.stops_at_assembly);
         inputs.push((suite, extra.harness.iter().cloned().chain(includes).collect()));
         inputs.push((runtime, extra.harness.clone()));
         inputs.extend(self.toolchain.code.iter().map(|path| (path.clone(), Vec::new())));
         self.objects =
             pool::map(plan.build.jobs(), inputs, |(path, flags)| match path.extension() {
+                Some("c") if assembly_of == Some(&path) => {
+                    self.toolchain.assembly(&path, &flags, messages)
+                }
                 Some("c") => self.toolchain.object(&path, &flags, messages),
                 _ => Ok(path),
             })?;

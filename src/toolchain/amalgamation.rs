@@ -5,6 +5,7 @@ use std::fmt;
 
 use anyhow::{Context, Result, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
+use regex::Regex;
 
 const MARKER: &str = "/************** ";
 
@@ -97,6 +98,18 @@ impl Amalgamation {
             false => self.origin(*own) == Origin { file, line },
         });
         found.with_context(|| format!("{file} has no line {line}"))
+    }
+
+    /// The name of each function by the line of its heading, which SQLite's style puts at the margin.
+    pub fn functions(&self) -> BTreeMap<u32, &str> {
+        let heading = Regex::new(r"^[A-Za-z_][\w\s*]*?[\s*](?:\(\*)?(\w+) ?\((?:[^*]|$)");
+        let heading = heading.expect("the pattern is ours");
+        let at_margin = self.lines.iter().zip(1..).filter(|(line, _)| {
+            line.starts_with(char::is_alphabetic) && !line.trim_end().ends_with(';')
+        });
+        at_margin
+            .filter_map(|(line, number)| Some((number, heading.captures(line)?.get(1)?.as_str())))
+            .collect()
     }
 
     /// The text of each original file, by name.

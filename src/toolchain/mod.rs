@@ -9,7 +9,7 @@ mod sqlite;
 use std::process::Command;
 
 pub use amalgamation::{Amalgamation, Origin};
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 pub use cache::Cache;
 use camino::{Utf8Path, Utf8PathBuf};
 pub use compiler::Compiler;
@@ -21,6 +21,9 @@ use crate::process;
 
 /// Words that only the linker reads, so that they do not make a cached object stale.
 const LINKER_PREFIXES: [&str; 3] = ["-L", "-T", "-Wl,"];
+
+const OBJECT: &str = "object.o";
+const ASSEMBLY: &str = "assembly.s";
 
 /// Takes a line about the build, for the user.
 pub type Messages<'a> = &'a (dyn Fn(&str) + Sync);
@@ -143,17 +146,65 @@ impl Toolchain {
         extra_flags: &[String],
         messages: Messages<'_>,
     ) -> Result<Utf8PathBuf> {
-        const OBJECT: &str = "object.o";
-        let source = camino::absolute_utf8(source)?;
         // The compiler writes gcov's notes beside the object.
         let has_notes = !self.compiler.is_clang && extra_flags.iter().any(|f| f == "--coverage");
         let names: &[&str] = if has_notes { &[OBJECT, "object.gcno"] } else { &[OBJECT] };
-        let folder = self.cache.entry(self.key(&source, extra_flags)?, names, |folder| {
+        self.compile("-c", names, source, extra_flags, messages)
+    }
+
+    /// The assembly for `source`, compiled unless the cache has it.
+    pub fn assembly(
+        &self,
+        source: &Utf8Path,
+        extra_flags: &[String],
+        messages: Messages<'_>,
+    ) -> Result<Utf8PathBuf> {
+        self.compile("-S", &[ASSEMBLY], source, extra_flags, messages)
+    }
+
+    /// Gives the first of `names`, which are the files that the compiler writes at this `stage`.
+    fn compile(
+        &self,
+        stage: &str,
+        names: &[&str],
+        source: &Utf8Path,
+        extra_flags: &[String],
+        messages: Messages<'_>,
+    ) -> Result<Utf8PathBuf> {
+        let source = camino::absolute_utf8(source)?;
+        let mut key = self.key(&source, extra_flags)?;
+        if stage != "-c" {
+            key = blake3::keyed_hash(key.as_bytes(), stage.as_bytes());
+        }
+        let folder = self.cache.entry(key, names, |folder| {
             let mut command = self.command();
-            command.args(extra_flags).arg("-c").arg(&source).arg("-o").arg(folder.join(OBJECT));
+            command.args(extra_flags).arg(stage).arg(&source).arg("-o").arg(folder.join(names[0]));
             self.run(&mut command, messages)
         })?;
-        Ok(folder.join(OBJECT))
+        Ok(folder.join(names[0]))
+    }
+
+    /// Makes `object` from what this toolchain's compiler wrote, or an edited copy of that.
+    pub fn assemble(&self, text: &str, object: &Utf8Path, messages: Messages<'_>) -> Result<()> {
+        let source = object.with_extension("s");
+        std::fs::write(&source, text).with_context(|| format!("cannot write {source}"))?;
+        let mut command = self.compiler.command();
+        command.args(self.assembler_flags()).arg("-c").arg(&source).arg("-o").arg(object);
+        self.run(&mut command, messages)?;
+        Ok(std::fs::remove_file(source)?)
+    }
+
+    /// As [`Self::assemble`], unless the cache has the object.
+    pub fn assembled(&self, text: &str, messages: Messages<'_>) -> Result<Utf8PathBuf> {
+        let mut key = blake3::Hasher::new();
+        key.update(self.compiler.identity.as_bytes()).update(text.as_bytes());
+        key.update(process::show(self.compiler.command().args(self.assembler_flags())).as_bytes());
+        let make = |folder: &Utf8Path| self.assemble(text, &folder.join(OBJECT), messages);
+        Ok(self.cache.entry(key.finalize(), &[OBJECT], make)?.join(OBJECT))
+    }
+
+    fn assembler_flags(&self) -> impl Iterator<Item = &String> {
+        self.flags.iter().filter(|flag| flag.starts_with("-Wa,"))
     }
 
     /// Links `inputs`, which end with SQLite unless it is the system's.
