@@ -11,6 +11,7 @@ use super::Outcome;
 use super::result_files::ResultFiles;
 use crate::inputs::Location;
 use crate::multitest::{Matrix, summary};
+use crate::mutate::Report;
 use crate::report::capture::Capture;
 use crate::report::log;
 use crate::report::saved::{self, Body, Saved, Shards};
@@ -101,6 +102,13 @@ pub fn run(words: &[String]) -> Result<Outcome> {
             let matrix = Matrix::merge(shards);
             matrix.lines.iter().try_for_each(|line| summary::write_line(line, out))?;
             super::multitest::conclude(&matrix, &result_files, out)?
+        }
+        Some(Report::KIND) => {
+            let shards = Shards::gather(&saved)?;
+            result_files.identity = shards.identity.clone();
+            let report = Report::merge(shards);
+            report.write_survivors(out)?;
+            super::mutate::conclude(&report, &result_files, out)?
         }
         Some(kind) => bail!("{} is from `{kind}`, which this th3gen cannot merge", files[0]),
     };
