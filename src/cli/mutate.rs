@@ -124,17 +124,21 @@ pub fn run(words: &[String]) -> Result<Outcome> {
     let mut report = Report::new(entries, &source);
     let times = [built, ready - built, start.elapsed() - ready].map(|time| time.as_millis() as u64);
     [report.performance.setup, report.performance.initial_run, report.performance.mutation] = times;
-    let has_passed = conclude(&report, &options.result_files, &mut io::stdout().lock())?;
+    let outcome = conclude(&report, &options.result_files, &mut io::stdout().lock())?;
     journal.discard();
-    Ok(if has_passed { Outcome::Passed } else { Outcome::Failed })
+    Ok(outcome)
 }
 
-/// Sums up and saves a run, or its merged shards. Gives whether it has passed.
-pub fn conclude(report: &Report, result_files: &ResultFiles, out: &mut dyn Write) -> Result<bool> {
+/// Sums up and saves a run, or its merged shards.
+pub fn conclude(
+    report: &Report,
+    result_files: &ResultFiles,
+    out: &mut dyn Write,
+) -> Result<Outcome> {
     result_files.write_json(report)?;
     result_files.write_junit(|| report.junit(), report.performance.mutation)?;
     report.write_summary(out)?;
-    Ok(report.has_passed())
+    Ok(if report.has_passed() { Outcome::Passed } else { Outcome::Failed })
 }
 
 /// Dealt out in turn, so that slow mutants, which lie together, are spread.
