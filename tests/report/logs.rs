@@ -42,7 +42,7 @@ pub const BOOT: &str =
     "\0\0\u{fffd} ets Jan  8 2013,rst cause:2\n load 0x4010f000\nBegin wifi.init\n";
 
 /// What terminals and loggers put before line `n`.
-pub const STAMPS: [fn(usize) -> String; 10] = [
+pub const STAMPS: [fn(usize) -> String; 11] = [
     |_| String::new(),
     |n| format!("[2027-01-02 12:00:{:02}.250] ", n % 60),
     |n| format!("12:00:{:02}.250 -> ", n % 60),
@@ -51,6 +51,7 @@ pub const STAMPS: [fn(usize) -> String; 10] = [
     |n| format!("{} {:2} 12:00:01 ", ["Jan", "Feb"][n / 40 % 2], n % 28 + 1),
     |n| format!("2027-01-02T12:00:{:02}.1234567Z ", n % 60),
     |n| format!("{n}.5\t"),
+    |n| format!("12:00:{:02}", n % 60),
     |n| format!("{n:6} "),
     |n| format!("\x1b[0;32mI ({n}) board: \x1b[0m"),
 ];
@@ -107,6 +108,16 @@ fn stamps_noise_and_line_ends_change_nothing() {
             }
         }
     }
+}
+
+#[test]
+fn the_log_of_make_gives_its_verdict_even_after_the_commands_of_a_build() {
+    let project = project();
+    project.write("crash.test", c_module("crash", "#include <stdlib.h>", "abort();"));
+    let made = project.th3gen("make .").exits(1);
+    project.write("log", format!("cc -DSQLITE_DEBUG -c sqlite3.c\n{}{}", made.stderr, made.stdout));
+    let reported = project.th3gen("report log").exits(1);
+    assert_eq!((reported.errors(), reported.summary()), (made.errors(), made.summary()));
 }
 
 #[test]

@@ -19,7 +19,7 @@ const SUMMARY_FORM: &str = concat!(
 static SUMMARY: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("^{SUMMARY_FORM}")));
 /// Lines that no noise resembles, whatever stands before them.
 static LANDMARK: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(&format!(r"-DSQLITE_[A-Z]|Config-begin \S+\.$|Config-end \S+\. TH3 |{SUMMARY_FORM}"))
+    pattern(&format!(r"-DSQLITE_\S+$|Config-begin \S+\.$|Config-end \S+\. TH3 |{SUMMARY_FORM}"))
 });
 /// An error that names one of our kinds of file, wherever in a line it stands.
 static BURIED_ERROR: LazyLock<Regex> =

@@ -23,6 +23,11 @@ impl Stamp {
             return;
         }
         let (stamp, separator) = example.split_at(example.trim_ascii_end().len());
+        // With nothing between, a last number must not take in the word that follows it.
+        let (stamp, separator) = match stamp.trim_end_matches(|c: char| c.is_ascii_digit()) {
+            rest if separator.is_empty() && rest != stamp => (rest, " *[0-9]+"),
+            _ => (stamp, separator),
+        };
         let mut pattern = String::from("^");
         let mut is_in_word = false;
         for c in stamp.chars() {
