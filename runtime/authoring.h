@@ -15,7 +15,10 @@ void th3testCheckCall(th3state *p, int iDb, const char *zSql, const char *zArgs,
 void th3testCheckCallNear(th3state *p, int iDb, const char *zSql, const char *zArgs,
                           const char *zNumber, const char *zTolerance);
 
-/* Run one sqllogictest record, from its "statement" or "query" line on. Each line ends in "\n". */
+/*
+** Run one sqllogictest record, from its "statement" or "query" line on. Each line ends in "\n".
+** The values of a query replace the result buffer.
+*/
 void th3testCheckRecord(th3state *p, int iDb, const char *zRecord);
 
 /* As --stress, on a numbered connection. zTaboo may be null. */

@@ -5,6 +5,25 @@
 
 #ifndef TH3_OMIT_SQLLOGICTEST
 
+#define TH3_MD5_F(b, c, d) (d ^ (b & (c ^ d)))
+#define TH3_MD5_G(b, c, d) (c ^ (d & (b ^ c)))
+#define TH3_MD5_H(b, c, d) (b ^ c ^ d)
+#define TH3_MD5_I(b, c, d) (c ^ (b | ~d))
+
+#define TH3_MD5_STEP(mix, a, b, c, d, step, word, shift)                                           \
+  a = (a + mix(b, c, d) + aSine[step] + aWord[(word) & 15]) & 0xffffffffUL;                        \
+  a = b + (a << shift | a >> (32 - shift))
+
+/* Sixteen steps, of which step i takes word (stride * i + start) mod 16. */
+#define TH3_MD5_ROUND(mix, first, stride, start, s0, s1, s2, s3)                                   \
+  for (i = first; i < first + 16; i += 4) {                                                        \
+    TH3_MD5_STEP(mix, w, x, y, z, i, stride *i + start, s0);                                       \
+    TH3_MD5_STEP(mix, z, w, x, y, i + 1, stride * (i + 1) + start, s1);                            \
+    TH3_MD5_STEP(mix, y, z, w, x, i + 2, stride * (i + 2) + start, s2);                            \
+    TH3_MD5_STEP(mix, x, y, z, w, i + 3, stride * (i + 3) + start, s3);                            \
+  }                                                                                                \
+  (void)0
+
 /* Words are unsigned long, which may be wider than 32 bits: only the low 32 count. */
 static void th3md5Block(unsigned long *aState, const unsigned char *a) {
   /* The integer part of 2^32 times |sin(i + 1)|. */
@@ -20,26 +39,16 @@ static void th3md5Block(unsigned long *aState, const unsigned char *a) {
       0xf4292244UL, 0x432aff97UL, 0xab9423a7UL, 0xfc93a039UL, 0x655b59c3UL, 0x8f0ccc92UL,
       0xffeff47dUL, 0x85845dd1UL, 0x6fa87e4fUL, 0xfe2ce6e0UL, 0xa3014314UL, 0x4e0811a1UL,
       0xf7537e82UL, 0xbd3af235UL, 0x2ad7d2bbUL, 0xeb86d391UL};
-  static const unsigned char aShift[4][4] = {
-      {7, 12, 17, 22}, {5, 9, 14, 20}, {4, 11, 16, 23}, {6, 10, 15, 21}};
   unsigned long aWord[16], w = aState[0], x = aState[1], y = aState[2], z = aState[3];
   int i;
   for (i = 0; i < 16; i++, a += 4) {
     aWord[i] =
         a[0] | (unsigned long)a[1] << 8 | (unsigned long)a[2] << 16 | (unsigned long)a[3] << 24;
   }
-  for (i = 0; i < 64; i++) {
-    int shift = aShift[i >> 4][i & 3];
-    unsigned long sum = i < 16   ? ((x & y) | (~x & z)) + aWord[i]
-                        : i < 32 ? ((z & x) | (~z & y)) + aWord[(5 * i + 1) & 15]
-                        : i < 48 ? (x ^ y ^ z) + aWord[(3 * i + 5) & 15]
-                                 : (y ^ (x | ~z)) + aWord[(7 * i) & 15];
-    sum = (sum + w + aSine[i]) & 0xffffffffUL;
-    w = z;
-    z = y;
-    y = x;
-    x += sum << shift | sum >> (32 - shift);
-  }
+  TH3_MD5_ROUND(TH3_MD5_F, 0, 1, 0, 7, 12, 17, 22);
+  TH3_MD5_ROUND(TH3_MD5_G, 16, 5, 1, 5, 9, 14, 20);
+  TH3_MD5_ROUND(TH3_MD5_H, 32, 3, 5, 4, 11, 16, 23);
+  TH3_MD5_ROUND(TH3_MD5_I, 48, 7, 0, 6, 10, 15, 21);
   aState[0] += w;
   aState[1] += x;
   aState[2] += y;

@@ -13,7 +13,7 @@ typedef struct th3logicQuery {
   int nType;
   int nColumn; /* -1 until the query has been prepared */
   int nValue;
-  th3buffer values; /* Each ends in a newline, which sorts before all that a value can hold */
+  th3buffer *pValues; /* Each ends in a newline, which sorts before all that a value can hold */
 } th3logicQuery;
 
 /* A value or a row, to be sorted. */
@@ -65,15 +65,17 @@ static int th3logicRow(th3state *p, sqlite3_stmt *pStmt, void *pArg) {
   int i;
   (void)p;
   for (i = 0; i < pQuery->nType && i < pQuery->nColumn; i++) {
-    if (sqlite3_column_type(pStmt, i) == SQLITE_NULL) {
-      th3bufferAppend(&pQuery->values, "NULL\n", 5);
+    /* NULL reads as 0, so any other integer saves asking for the type. */
+    int integer = pQuery->zTypes[i] == 'I' ? sqlite3_column_int(pStmt, i) : 0;
+    if (integer == 0 && sqlite3_column_type(pStmt, i) == SQLITE_NULL) {
+      th3bufferAppend(pQuery->pValues, "NULL\n", 5);
     } else if (pQuery->zTypes[i] == 'I') {
-      th3logicAppendInt(&pQuery->values, sqlite3_column_int(pStmt, i));
+      th3logicAppendInt(pQuery->pValues, integer);
     } else if (pQuery->zTypes[i] == 'R') {
       char z[320]; /* The largest real has 309 digits */
       sqlite3_snprintf((int)sizeof(z), z, "%.3f\n", sqlite3_column_double(pStmt, i));
-      th3bufferAppendText(&pQuery->values, z);
-    } else if (th3logicAppendText(&pQuery->values, pStmt, i) != SQLITE_OK) {
+      th3bufferAppendText(pQuery->pValues, z);
+    } else if (th3logicAppendText(pQuery->pValues, pStmt, i) != SQLITE_OK) {
       return SQLITE_NOMEM;
     }
   }
@@ -98,26 +100,22 @@ static void th3logicSortItems(th3logicItem *a, int n, th3logicItem *aSpare) {
 }
 
 /* Sort the values in groups of nTogether. */
-static void th3logicSort(th3logicQuery *pQuery, int nTogether) {
+static void th3logicSort(const th3logicQuery *pQuery, int nTogether) {
   int i, j, n = pQuery->nValue / nTogether;
-  const char *z = pQuery->values.z;
-  th3buffer sorted = {0, 0, 0};
+  size_t nItem = (size_t)n + (size_t)n / 2, nByte = (size_t)pQuery->pValues->n;
   th3logicItem *a;
-  char *zOut;
+  char *z;
   if (n < 2 || th3outOfMemory) return;
-  a = (th3logicItem *)th3realloc(0, ((size_t)n + (size_t)n / 2) * sizeof(*a));
-  zOut = a ? (char *)th3bufferGrow(&sorted, pQuery->values.n) : 0;
-  if (zOut) {
-    for (i = 0; i < n; i++) {
-      a[i].z = z;
-      for (j = 0; j < nTogether; j++) z = strchr(z, '\n') + 1;
-      a[i].n = (size_t)(z - a[i].z);
-    }
-    th3logicSortItems(a, n, a + n);
-    for (i = 0; i < n; zOut += a[i++].n) memcpy(zOut, a[i].z, a[i].n);
-    th3bufferFree(&pQuery->values);
-    pQuery->values = sorted;
+  a = (th3logicItem *)th3realloc(0, nItem * sizeof(*a) + nByte + 1);
+  if (!a) return;
+  z = (char *)memcpy(a + nItem, pQuery->pValues->z, nByte + 1);
+  for (i = 0; i < n; i++) {
+    a[i].z = z;
+    for (j = 0; j < nTogether; j++) z = strchr(z, '\n') + 1;
+    a[i].n = (size_t)(z - a[i].z);
   }
+  th3logicSortItems(a, n, a + n);
+  for (i = 0, z = pQuery->pValues->z; i < n; z += a[i++].n) memcpy(z, a[i].z, a[i].n);
   th3free(a);
 }
 
@@ -128,7 +126,7 @@ static void th3logicShowLines(const char *zLabel, const char *z, int n, int iFoc
 /* Compare with n bytes of recorded result, which are the values or their hash. */
 static int th3logicCompare(th3state *p, const th3logicQuery *pQuery, const char *z, int n,
                            const char *zMessage) {
-  const th3buffer *pGot = &pQuery->values;
+  const th3buffer *pGot = pQuery->pValues;
   const char *zAfterCount = z;
   th3buffer hash = {0, 0, 0};
   int isEqual = n == pGot->n && memcmp(z, th3bufferText(pGot), (size_t)n) == 0;
@@ -143,7 +141,7 @@ static int th3logicCompare(th3state *p, const th3logicQuery *pQuery, const char 
     int iFocus = th3firstDifference(z, n, th3bufferText(pGot), pGot->n);
     th3logicShowLines("expected", z, n, iFocus);
     th3logicShowLines("got", th3bufferText(pGot), pGot->n, iFocus);
-    if (hash.n) th3logicShowLines("values", th3bufferText(&pQuery->values), pQuery->values.n, 0);
+    if (hash.n) th3logicShowLines("values", th3bufferText(pQuery->pValues), pQuery->pValues->n, 0);
   }
   th3bufferFree(&hash);
   return isEqual;
@@ -163,17 +161,20 @@ static void th3logicCompareAll(th3state *p, const th3logicQuery *pQuery, const c
 
 static void th3logicRunQuery(th3state *p, int iDb, const char *zTypes, const char *zSql) {
   const char *zDashes = strstr(zSql, "\n----\n"), *zSort;
-  th3buffer sql = {0, 0, 0}, message = {0, 0, 0};
+  th3buffer *pSql = &p->now.input, message = {0, 0, 0};
   th3logicQuery query;
-  int rc;
-  memset(&query, 0, sizeof(query));
+  int rc, nPending = pSql->n;
+  th3resultClear(p);
+  query.pValues = &p->now.result;
+  query.nValue = 0;
   query.zTypes = zTypes += strspn(zTypes, " \t");
   query.nType = (int)strspn(zTypes, "IRT");
   query.nColumn = -1;
   zSort = zTypes + query.nType + strspn(zTypes + query.nType, " \t");
-  if (zDashes) th3bufferAppend(&sql, zSql, (int)(zDashes - zSql));
-  rc = th3evaluateWith(p, iDb, zDashes ? th3bufferText(&sql) : zSql, 0, th3logicPrepared,
-                       th3logicRow, &query, &message);
+  /* The end of the input buffer is borrowed, to save an allocation for each query. */
+  th3bufferAppend(pSql, zSql, zDashes ? (int)(zDashes - zSql) : (int)strlen(zSql));
+  rc = th3evaluateWith(p, iDb, th3bufferText(pSql) + nPending, 0, th3logicPrepared, th3logicRow,
+                       &query, &message);
   if (!th3checkBegins(p)) {
     /* It ran for its effects alone. */
   } else if (rc != SQLITE_OK && (query.nColumn < 0 || th3logicIsBreakdown(rc))) {
@@ -186,9 +187,8 @@ static void th3logicRunQuery(th3state *p, int iDb, const char *zTypes, const cha
     if (*zSort == 'v') th3logicSort(&query, 1);
     th3logicCompareAll(p, &query, zDashes ? zDashes + 5 : "\n");
   }
-  th3bufferFree(&query.values);
   th3bufferFree(&message);
-  th3bufferFree(&sql);
+  th3bufferTruncate(pSql, nPending);
 }
 
 static void th3logicRunStatement(th3state *p, int iDb, int mustFail, const char *zSql) {

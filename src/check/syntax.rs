@@ -122,7 +122,7 @@ impl Checker {
                 self.prepare_past_names(sql).filter(|(again, _)| is_syntax(again))?;
         }
         let offset = offset.or_else(|| tokens(sql).last().map(|token| token.start)).unwrap_or(0);
-        let offset = sql.floor_char_boundary(offset);
+        let offset = sql.floor_char_boundary(offset.min(sql.len() - 1));
         if let Some(rest) = without_optional_syntax(sql, offset) {
             return self.statement_error(&rest);
         }

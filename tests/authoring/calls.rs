@@ -83,6 +83,17 @@ NULL ~ 0
 }
 
 #[test]
+fn a_table_survives_every_fault_and_a_missing_transaction_in_it_is_caught() {
+    let body = "CREATE TABLE t(a);\n--run\n--tolerance 0.01\n--open test.db\n--testcase a
+--cases INSERT INTO t VALUES(?1); SELECT count(*) / 3.0 FROM t
+'long enough to need memory' ~ 0.33
+X'00' ~ 0.67
+--end";
+    make(body, "--fault all").passes().prints("Fault points tried, crash");
+    make(&body.replace("--cases", "--crash\n--atomic\n--cases"), "").fails_with("c1.t.a@crash:");
+}
+
+#[test]
 fn a_tolerance_ends_with_its_module() {
     let table = "--testcase a\n--cases SELECT ?1\n1 ~ 2\n--end";
     let (loose, tight) = (script("a", &format!("--tolerance 5\n{table}")), script("b", table));

@@ -76,6 +76,13 @@ fn a_right_file_passes_with_any_line_ends_and_encoding() {
 }
 
 #[test]
+fn records_run_under_every_kind_of_fault() {
+    let run = make(RIGHT, "--fault oom,ioerr,full,crash,interrupt --fault-limit 60").passes();
+    assert!(run.summary().1 > 500, "{run}");
+    assert_eq!(make(RIGHT, "--only c1.t.11@oom:3").passes().summary(), (0, 1));
+}
+
+#[test]
 fn each_planted_mistake_is_one_error_at_its_record() {
     let mistakes = [
         ("statement error\nINSERT INTO missing", "statement ok\nINSERT INTO missing"),
