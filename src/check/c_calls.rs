@@ -175,8 +175,8 @@ fn check_literal(
             return Vec::from_iter(problem.map(|problem| (0, problem)));
         }
         Role::Condition => {
-            let problems = text.split_whitespace().filter_map(|word| properties.check_word(word));
-            return problems.map(|problem| (0, problem)).collect();
+            let check = |word| Some((text.find(word)?, properties.check_word(word)?));
+            return text.split_whitespace().filter_map(check).collect();
         }
     };
     checker.errors(sql).iter().map(|error| (error.offset, error.problem())).collect()

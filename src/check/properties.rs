@@ -8,8 +8,9 @@ use crate::inputs::builtin;
 use crate::problem::{self, Problem};
 use crate::suite::{Action, Config, Module, Op};
 
-/// Only a configuration's `properties` key sets it, but any module may ask for it.
-const ENCRYPTED: &str = "ENCRYPTED";
+/// Only a configuration's `properties` key sets these, but the library asks for them.
+const DECLARED: &str = "ENCRYPTED NO_LOCKS EXCLUSIVE_LOCKS NO_TEMP_FILES NO_CLOCK NO_RANDOMNESS \
+    OPAQUE_FILES TRUSTED_IOCAP X87 INEXACT_DECIMALS SMALL_MEMORY LARGE_FILES FILES_TO_4G";
 
 pub struct Properties(BTreeSet<String>);
 
@@ -30,7 +31,7 @@ impl Properties {
         names.extend(
             configs.iter().flat_map(|config| &config.properties).map(|word| name_of(word).into()),
         );
-        names.insert(ENCRYPTED.into());
+        names.extend(DECLARED.split(' ').map(String::from));
         Self(names)
     }
 

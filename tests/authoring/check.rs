@@ -152,7 +152,7 @@ th3dbEval(p, 0, th3format(p, "SELECT %d", 1));
 th3dbEval(p, 0, "SELECT " MACRO);
 /* th3dbEval(p, 0, "SELEC 1"); */
 th3testCheckGlob(p, "^[a");
-th3property(p, "^WAL !UTF61");
+th3property(p, "WAL ^!UTF61");
 th3testBegin(p, "b");
 th3testCheckInt(p, SQLITE_ERROR, sqlite3_exec(db, "SELEC 1", 0, 0, 0));
 th3testBegin(p, "c");
