@@ -87,7 +87,7 @@ static const struct {
     {"JSON", "SELECT json(1)", 0},
     {"MATH", "SELECT acosh(1)", 0},
     {"FTS5", "SELECT fts5_source_id()", 0},
-    {"RTREE", "SELECT 1 WHERE 0 AND rtreedepth(0)", 0},
+    {"RTREE", "SELECT CASE WHEN 0 THEN rtreedepth(0) END", 0},
     {"UTF16 UTF16LE", "PRAGMA encoding", "UTF-16le"},
     {"UTF16 UTF16BE", "PRAGMA encoding", "UTF-16be"},
     {"WAL", "PRAGMA journal_mode", "wal"},
