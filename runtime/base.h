@@ -98,7 +98,7 @@ typedef struct th3buffer {
 } th3buffer;
 
 /* The number of items of a type in a buffer, and a pointer to them. */
-#define TH3_LENGTH(pBuffer, type) ((pBuffer)->n / (int)sizeof(type))
+#define TH3_LENGTH(pBuffer, type) ((int)((size_t)(pBuffer)->n / sizeof(type)))
 #define TH3_ITEMS(pBuffer, type) ((type *)(void *)(pBuffer)->z)
 
 /* Add n bytes for the caller to fill, and return them. */

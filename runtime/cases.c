@@ -24,7 +24,7 @@ void th3heartbeat(th3state *p) {
 static void th3caseSeed(th3state *p) {
   p->now.seed = p->now.random = th3hash(th3options.seed, p->now.id.z, p->now.id.n);
   p->now.iOperation = 0;
-  th3reseed(p->now.seed);
+  if (p->seesRandomness) th3reseed(p->now.seed);
   th3resetClock();
 }
 
@@ -169,7 +169,9 @@ void th3moduleRun(th3state *p, const th3cursor *pStop) {
   p->nCaseHash = p->iFormatted = p->moduleFailed = p->caseFailed = p->lookasideOff = 0;
   p->now.columnNames = p->now.iDb = p->now.isInputSpent = 0;
   th3bufferSet(&p->now.null, "nil");
+  p->seesRandomness = 1;
   th3caseSeed(p);
+  p->seesRandomness = p->pModule->aCall != 0;
   th3holdingsGet(&before);
   th3vdbeCoverageModuleBegins();
   th3faultModuleBegins(p);

@@ -5,13 +5,15 @@
 
 /*
 ** Each statement, open and close gets randomness of its own, so that what a fault changes in one
-** cannot change the next. Returns SQLITE_OK unless the operation must not run.
+** cannot change the next. That costs a tenth of a small statement, so a module goes on with the seed
+** of its start until it could tell. Returns SQLITE_OK unless the operation must not run.
 */
 static int th3operationBegins(th3state *p, sqlite3 *db) {
   if (th3mustStop(p)) return SQLITE_ABORT;
   (void)db;
   th3platformTick();
-  th3reseed(th3mix(p->now.seed, (th3u64)++p->now.iOperation));
+  p->now.iOperation++;
+  if (p->seesRandomness) th3reseed(th3mix(p->now.seed, (th3u64)p->now.iOperation));
   return th3faultBefore(p, db);
 }
 
@@ -230,6 +232,7 @@ int th3evaluate(th3state *p, int iDb, const char *zSql, int explain, th3rowHandl
 int th3evaluateWith(th3state *p, int iDb, const char *zSql, int explain, th3rowHandler xPrepared,
                     th3rowHandler xRow, void *pArg, th3buffer *pMessage) {
   int rc = SQLITE_OK;
+  if (!p->seesRandomness) p->seesRandomness = strstr(zSql, "andom") || strstr(zSql, "ANDOM");
   while (rc == SQLITE_OK && *(zSql += strspn(zSql, " \t\n")) != 0) {
     sqlite3 *db = th3dbPointer(p, iDb);
     sqlite3_stmt *pStmt = 0;

@@ -64,6 +64,7 @@ void th3faultModuleBegins(th3state *p) {
   start.pChunk = p->pModule->aScript;
   prologue = th3scanCase(p, start);
   th3faults.isActive = prologue.hasCase;
+  p->seesRandomness = 1;
   th3faults.isExempt = prologue.isExempt;
   th3holdingsGet(&th3faults.held);
   if (prologue.isExempt || !prologue.hasCase) kinds = 0;

@@ -194,6 +194,7 @@ struct th3state {
   int attemptFailed;
   int lookasideOff; /* So that out-of-memory faults reach every allocation */
   int isLogCut;
+  int seesRandomness; /* The module may show, or replay may need, what SQLite draws */
   th3progress now;
   th3connection aConnection[TH3_CONNECTIONS];
   th3buffer caseHashes; /* A set, to notice a name that is used twice */

@@ -1,6 +1,6 @@
 /*
 ** A file's bytes in memory: sparse, in copy-on-write blocks, so that snapshots are cheap.
-** Bytes of a block that lie past the end of the file are always zero.
+** Bytes of a block that lie past the end of the file always read as zero.
 */
 #include "storage.h"
 
@@ -12,6 +12,7 @@
 
 typedef struct th3block {
   int nRef;
+  int nUsed;   /* The bytes from here on stand for zeros, whatever they hold */
   th3u64 hash; /* 0 until someone asks, and after each change */
   unsigned char a[TH3_BLOCK_SIZE];
 } th3block;
@@ -21,6 +22,8 @@ typedef struct th3extent {
   th3block *pBlock;
 } th3extent;
 
+#define TH3_BLOCK_OF(offset) ((th3i64)((th3u64)(offset) / TH3_BLOCK_SIZE))
+#define TH3_PLACE_IN_BLOCK(offset) ((int)((th3u64)(offset) % TH3_BLOCK_SIZE))
 #define TH3_EXTENTS(pImage) TH3_ITEMS(&(pImage)->extents, th3extent)
 #define TH3_EXTENT_COUNT(pImage) TH3_LENGTH(&(pImage)->extents, th3extent)
 
@@ -28,7 +31,7 @@ typedef struct th3extent {
 static int th3imageSeek(const th3image *pImage, th3i64 iBlock) {
   const th3extent *a = TH3_EXTENTS(pImage);
   int low = 0, high = TH3_EXTENT_COUNT(pImage);
-  if (iBlock < high && a[iBlock].iBlock == iBlock) return (int)iBlock;
+  if (high == 0 || a[high - 1].iBlock < iBlock) return high;
   while (low < high) {
     int middle = low + (high - low) / 2;
     if (a[middle].iBlock < iBlock) {
@@ -40,15 +43,27 @@ static int th3imageSeek(const th3image *pImage, th3i64 iBlock) {
   return low;
 }
 
-/* The block, or null for a hole. */
-static th3block *th3imageBlock(const th3image *pImage, th3i64 iBlock) {
+static th3block *th3imageSparseBlock(const th3image *pImage, th3i64 iBlock) {
   int i = th3imageSeek(pImage, iBlock);
   if (i == TH3_EXTENT_COUNT(pImage) || TH3_EXTENTS(pImage)[i].iBlock != iBlock) return 0;
   return TH3_EXTENTS(pImage)[i].pBlock;
 }
 
-/* The bytes of a block that no other image shares. */
-static unsigned char *th3imageOwn(th3image *pImage, th3i64 iBlock) {
+/* The block, or null for a hole. In a file without holes, its number is its place. */
+#define th3imageBlock(pImage, i)                                                                   \
+  ((i) < TH3_EXTENT_COUNT(pImage) && TH3_EXTENTS(pImage)[i].iBlock == (i)                          \
+       ? TH3_EXTENTS(pImage)[i].pBlock                                                             \
+       : th3imageSparseBlock(pImage, i))
+
+/* Make the bytes up to n hold what they stand for. */
+static void th3blockFill(th3block *pBlock, int n) {
+  if (n <= pBlock->nUsed) return;
+  memset(pBlock->a + pBlock->nUsed, 0, (size_t)(n - pBlock->nUsed));
+  pBlock->nUsed = n;
+}
+
+/* A block that no other image shares. */
+static th3block *th3imageOwn(th3image *pImage, th3i64 iBlock) {
   th3block *pOld = th3imageBlock(pImage, iBlock), *pNew = pOld;
   if (!pOld || pOld->nRef > 1) {
     int i = th3imageSeek(pImage, iBlock), nAfter = TH3_EXTENT_COUNT(pImage) - i;
@@ -60,30 +75,28 @@ static unsigned char *th3imageOwn(th3image *pImage, th3i64 iBlock) {
     }
     pExtent = TH3_EXTENTS(pImage) + i;
     if (pOld) {
-      memcpy(pNew->a, pOld->a, TH3_BLOCK_SIZE);
+      memcpy(pNew->a, pOld->a, (size_t)pOld->nUsed);
       pOld->nRef--;
     } else {
-      memset(pNew->a, 0, TH3_BLOCK_SIZE);
-      memmove(pExtent + 1, pExtent, (size_t)nAfter * sizeof(th3extent));
+      if (nAfter) memmove(pExtent + 1, pExtent, (size_t)nAfter * sizeof(th3extent));
     }
     pNew->nRef = 1;
+    pNew->nUsed = pOld ? pOld->nUsed : 0;
     pExtent->iBlock = iBlock;
     pExtent->pBlock = pNew;
   }
   pNew->hash = 0;
-  return pNew->a;
+  return pNew;
 }
 
 void th3imageRead(const th3image *pImage, th3i64 offset, void *pOut, int n) {
   unsigned char *aOut = (unsigned char *)pOut;
   while (n > 0) {
-    const th3block *pBlock = th3imageBlock(pImage, offset / TH3_BLOCK_SIZE);
-    int start = (int)(offset % TH3_BLOCK_SIZE), nPart = TH3_MIN(n, TH3_BLOCK_SIZE - start);
-    if (pBlock) {
-      memcpy(aOut, pBlock->a + start, (size_t)nPart);
-    } else {
-      memset(aOut, 0, (size_t)nPart);
-    }
+    const th3block *pBlock = th3imageBlock(pImage, TH3_BLOCK_OF(offset));
+    int start = TH3_PLACE_IN_BLOCK(offset), nPart = TH3_MIN(n, TH3_BLOCK_SIZE - start);
+    int nHeld = pBlock ? TH3_MIN(nPart, TH3_MAX(pBlock->nUsed - start, 0)) : 0;
+    if (nHeld) memmove(aOut, pBlock->a + start, (size_t)nHeld);
+    if (nHeld < nPart) memset(aOut + nHeld, 0, (size_t)(nPart - nHeld));
     aOut += nPart;
     offset += nPart;
     n -= nPart;
@@ -93,10 +106,15 @@ void th3imageRead(const th3image *pImage, th3i64 offset, void *pOut, int n) {
 int th3imageWrite(th3image *pImage, th3i64 offset, const void *pIn, int n) {
   const unsigned char *aIn = (const unsigned char *)pIn;
   while (n > 0) {
-    unsigned char *a = th3imageOwn(pImage, offset / TH3_BLOCK_SIZE);
-    int start = (int)(offset % TH3_BLOCK_SIZE), nPart = TH3_MIN(n, TH3_BLOCK_SIZE - start);
-    if (!a) return 0;
-    memcpy(a + start, aIn, (size_t)nPart);
+    th3block *pBlock = th3imageBlock(pImage, TH3_BLOCK_OF(offset));
+    int start = TH3_PLACE_IN_BLOCK(offset), nPart = TH3_MIN(n, TH3_BLOCK_SIZE - start);
+    if (!pBlock || pBlock->nRef > 1) pBlock = th3imageOwn(pImage, TH3_BLOCK_OF(offset));
+    if (!pBlock) return 0;
+    pBlock->hash = 0;
+    th3blockFill(pBlock, start);
+    /* Not memcpy(), which GCC turns into a slow instruction when it knows a bound on the size. */
+    memmove(pBlock->a + start, aIn, (size_t)nPart);
+    pBlock->nUsed = TH3_MAX(pBlock->nUsed, start + nPart);
     aIn += nPart;
     offset += nPart;
     n -= nPart;
@@ -110,9 +128,9 @@ int th3imageResize(th3image *pImage, th3i64 nByte) {
     int nKept = th3imageSeek(pImage, (nByte + TH3_BLOCK_SIZE - 1) / TH3_BLOCK_SIZE), i;
     int nTail = (int)(nByte % TH3_BLOCK_SIZE);
     if (nTail && th3imageBlock(pImage, nByte / TH3_BLOCK_SIZE)) {
-      unsigned char *a = th3imageOwn(pImage, nByte / TH3_BLOCK_SIZE);
-      if (!a) return 0;
-      memset(a + nTail, 0, (size_t)(TH3_BLOCK_SIZE - nTail));
+      th3block *pLast = th3imageOwn(pImage, nByte / TH3_BLOCK_SIZE);
+      if (!pLast) return 0;
+      pLast->nUsed = TH3_MIN(pLast->nUsed, nTail);
     }
     for (i = nKept; i < TH3_EXTENT_COUNT(pImage); i++) {
       th3block *pBlock = TH3_EXTENTS(pImage)[i].pBlock;
@@ -143,6 +161,7 @@ th3u64 th3imageHash(const th3image *pImage) {
   for (i = 0; i < TH3_EXTENT_COUNT(pImage); i++) {
     const th3extent *pExtent = TH3_EXTENTS(pImage) + i;
     th3block *pBlock = pExtent->pBlock;
+    th3blockFill(pBlock, TH3_BLOCK_SIZE);
     if (!pBlock->hash) pBlock->hash = th3hash(0, pBlock->a, TH3_BLOCK_SIZE);
     hash = th3mix(th3mix(hash, (th3u64)pExtent->iBlock), pBlock->hash);
   }

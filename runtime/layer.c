@@ -22,6 +22,7 @@ static struct {
   int isRunning;
 } th3watchers[TH3_WATCH_SLOTS];
 
+static int th3watchedSlots; /* A bit for each that has a watcher */
 static th3layerFile *th3layerFiles;
 
 const char *th3methodName(th3method method) {
@@ -49,6 +50,7 @@ const char *th3methodName(th3method method) {
 void th3layerWatch(th3watchSlot slot, th3watcher xWatch, void *pArg) {
   th3watchers[slot].xWatch = xWatch;
   th3watchers[slot].pArg = pArg;
+  th3watchedSlots = xWatch ? th3watchedSlots | 1 << slot : th3watchedSlots & ~(1 << slot);
 }
 
 th3watcher th3layerWatcher(th3watchSlot slot, void **ppArg) {
@@ -62,9 +64,9 @@ void th3storageWatch(th3state *p, th3watcher xWatch, void *pArg) {
 }
 
 /* The one hook. Returns the first failure that a watcher asks for. */
-static int th3layerShow(th3call *pCall) {
+static int th3layerShowAll(th3call *pCall) {
   int i, rc = SQLITE_OK;
-  for (i = 0; i < TH3_WATCH_SLOTS; i++) {
+  for (i = 0; th3watchedSlots >> i; i++) {
     if (th3watchers[i].xWatch && !th3watchers[i].isRunning && !th3hidden) {
       int answer;
       th3watchers[i].isRunning = 1;
@@ -75,6 +77,8 @@ static int th3layerShow(th3call *pCall) {
   }
   return rc;
 }
+
+#define th3layerShow(pCall) (th3watchedSlots ? th3layerShowAll(pCall) : SQLITE_OK)
 
 static void th3callInit(th3call *pCall, th3method method, const char *zPath, int flags) {
   memset(pCall, 0, sizeof(*pCall));
@@ -102,13 +106,27 @@ static sqlite3_file *th3callOnFile(th3call *pCall, sqlite3_file *pFile, th3metho
 static int th3callDone(th3call *pCall, int rc) {
   pCall->isDone = 1;
   pCall->rc = rc;
-  th3layerShow(pCall);
+  (void)th3layerShow(pCall);
   return rc;
 }
 
 /* Make the storage's call unless a watcher fails it. */
 #define TH3_PASS(pCall, storageCall)                                                               \
   th3callDone(pCall, ((pCall)->rc = th3layerShow(pCall)) != SQLITE_OK ? (pCall)->rc : (storageCall))
+
+/* Most calls have nobody to see them, and need not be described. That speed costs code. */
+#if defined(__OPTIMIZE_SIZE__) || defined(TH3_TICK)
+#define TH3_RETURN_IF_UNSEEN(storageCall) ((void)0)
+#else
+#define TH3_RETURN_IF_UNSEEN(storageCall)                                                          \
+  do {                                                                                             \
+    pReal = ((th3layerFile *)pFile)->pReal;                                                        \
+    if (!th3watchedSlots && !th3layer.xCalling && ((th3layerFile *)pFile)->zPath) {                \
+      th3layer.nCall++;                                                                            \
+      return storageCall;                                                                          \
+    }                                                                                              \
+  } while (0)
+#endif
 
 /* For a call that must reach the storage even when a watcher fails it. */
 static int th3callReleased(th3call *pCall, int rcWatcher, int rcStorage) {
@@ -131,14 +149,18 @@ static int th3layerClose(sqlite3_file *pFile) {
 
 static int th3layerRead(sqlite3_file *pFile, void *pOut, int n, sqlite3_int64 offset) {
   th3call call;
-  sqlite3_file *pReal = th3callOnFile(&call, pFile, TH3_READ, offset, n, 0);
+  sqlite3_file *pReal;
+  TH3_RETURN_IF_UNSEEN(pReal->pMethods->xRead(pReal, pOut, n, offset));
+  pReal = th3callOnFile(&call, pFile, TH3_READ, offset, n, 0);
   return TH3_PASS(&call, pReal->pMethods->xRead(pReal, pOut, n, offset));
 }
 
 static int th3layerWrite(sqlite3_file *pFile, const void *pIn, int n, sqlite3_int64 offset) {
   th3call call;
-  sqlite3_file *pReal = th3callOnFile(&call, pFile, TH3_WRITE, offset, n, 0);
+  sqlite3_file *pReal;
   int rc;
+  TH3_RETURN_IF_UNSEEN(pReal->pMethods->xWrite(pReal, pIn, n, offset));
+  pReal = th3callOnFile(&call, pFile, TH3_WRITE, offset, n, 0);
   call.pData = pIn;
   rc = th3layerShow(&call);
   if (rc == SQLITE_OK) {
@@ -157,27 +179,37 @@ static int th3layerTruncate(sqlite3_file *pFile, sqlite3_int64 nByte) {
 
 static int th3layerSync(sqlite3_file *pFile, int flags) {
   th3call call;
-  sqlite3_file *pReal = th3callOnFile(&call, pFile, TH3_SYNC, 0, 0, flags);
-  ((th3layerFile *)pFile)->nSync++;
+  sqlite3_file *pReal;
+  int nSync = ((th3layerFile *)pFile)->nSync++;
+  TH3_RETURN_IF_UNSEEN(pReal->pMethods->xSync(pReal, flags));
+  pReal = th3callOnFile(&call, pFile, TH3_SYNC, 0, 0, flags);
+  call.nSync = nSync;
   return TH3_PASS(&call, pReal->pMethods->xSync(pReal, flags));
 }
 
 static int th3layerFileSize(sqlite3_file *pFile, sqlite3_int64 *pnByte) {
   th3call call;
-  sqlite3_file *pReal = th3callOnFile(&call, pFile, TH3_FILE_SIZE, 0, 0, 0);
+  sqlite3_file *pReal;
+  TH3_RETURN_IF_UNSEEN(pReal->pMethods->xFileSize(pReal, pnByte));
+  pReal = th3callOnFile(&call, pFile, TH3_FILE_SIZE, 0, 0, 0);
   return TH3_PASS(&call, pReal->pMethods->xFileSize(pReal, pnByte));
 }
 
 static int th3layerLock(sqlite3_file *pFile, int lock) {
   th3call call;
-  sqlite3_file *pReal = th3callOnFile(&call, pFile, TH3_LOCK, 0, 0, lock);
+  sqlite3_file *pReal;
+  TH3_RETURN_IF_UNSEEN(pReal->pMethods->xLock(pReal, lock));
+  pReal = th3callOnFile(&call, pFile, TH3_LOCK, 0, 0, lock);
   return TH3_PASS(&call, pReal->pMethods->xLock(pReal, lock));
 }
 
 static int th3layerUnlock(sqlite3_file *pFile, int lock) {
   th3call call;
-  sqlite3_file *pReal = th3callOnFile(&call, pFile, TH3_UNLOCK, 0, 0, lock);
-  int rc = th3layerShow(&call);
+  sqlite3_file *pReal;
+  int rc;
+  TH3_RETURN_IF_UNSEEN(pReal->pMethods->xUnlock(pReal, lock));
+  pReal = th3callOnFile(&call, pFile, TH3_UNLOCK, 0, 0, lock);
+  rc = th3layerShow(&call);
   return th3callReleased(&call, rc, pReal->pMethods->xUnlock(pReal, lock));
 }
 
@@ -189,7 +221,9 @@ static int th3layerCheckReservedLock(sqlite3_file *pFile, int *pIsHeld) {
 
 static int th3layerFileControl(sqlite3_file *pFile, int op, void *pArg) {
   th3call call;
-  sqlite3_file *pReal = th3callOnFile(&call, pFile, TH3_FILE_CONTROL, 0, 0, op);
+  sqlite3_file *pReal;
+  TH3_RETURN_IF_UNSEEN(pReal->pMethods->xFileControl(pReal, op, pArg));
+  pReal = th3callOnFile(&call, pFile, TH3_FILE_CONTROL, 0, 0, op);
   return TH3_PASS(&call, pReal->pMethods->xFileControl(pReal, op, pArg));
 }
 

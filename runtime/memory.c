@@ -4,13 +4,14 @@
 #include "base.h"
 
 #ifdef TH3_HEAP_SIZE
-static void *th3systemRealloc(void *pOld, size_t nByte) {
+static void *th3systemRealloc(void *pOld, size_t nOld, size_t nByte) {
   static union {
     th3i64 alignment;
     char a[TH3_HEAP_SIZE];
   } space;
   static th3arena arena;
   static int isReady;
+  (void)nOld;
   if (!isReady) th3arenaInit(&arena, space.a, sizeof(space.a));
   isReady = 1;
   if (nByte) return th3arenaRealloc(&arena, pOld, nByte);
@@ -19,9 +20,24 @@ static void *th3systemRealloc(void *pOld, size_t nByte) {
 }
 #else
 #include <stdlib.h>
-static void *th3systemRealloc(void *pOld, size_t nByte) {
-  if (nByte) return realloc(pOld, nByte);
-  free(pOld);
+
+/* Each transaction frees the blocks of a journal and takes them again, which malloc() is slow at. */
+#define TH3_SPARE_MIN 4096
+#define TH3_SPARE_MAX 4200
+
+static void *th3systemRealloc(void *pOld, size_t nOld, size_t nByte) {
+  static void *apSpare[16];
+  static int nSpare;
+  if (nByte >= TH3_SPARE_MIN && nByte <= TH3_SPARE_MAX) {
+    if (!pOld && nSpare) return apSpare[--nSpare];
+    nByte = TH3_SPARE_MAX;
+  }
+  if (nByte) return pOld ? realloc(pOld, nByte) : malloc(nByte);
+  if (nOld >= TH3_SPARE_MIN && nOld <= TH3_SPARE_MAX && nSpare < TH3_COUNT(apSpare)) {
+    apSpare[nSpare++] = pOld;
+  } else {
+    free(pOld);
+  }
   return 0;
 }
 #endif
@@ -47,7 +63,8 @@ static void *th3resize(void *pOld, size_t nByte) {
   if (nByte + sizeof(th3header) < nByte) {
     pHeader = 0;
   } else {
-    pHeader = (th3header *)th3systemRealloc(pHeader, nByte ? nByte + sizeof(th3header) : 0);
+    pHeader = (th3header *)th3systemRealloc(pHeader, nOld + sizeof(th3header),
+                                            nByte ? nByte + sizeof(th3header) : 0);
   }
   if (pHeader || !nByte) {
     th3memory.nUsed += nByte - nOld;

@@ -203,13 +203,13 @@ static void th3namesForget(int i) {
 /* True for a scratch name, and for the names that SQLite derives from one. */
 static int th3namesIsOurs(const char *zPath) {
   int i;
-  if (!TH3_HAS_OTHER_STORAGE) return 1;
+  if (!TH3_HAS_OTHER_STORAGE || !th3names.zDirectory) return 1;
   for (i = 0; i < TH3_LENGTH(&th3names.aliases, th3alias); i++) {
     const char *zOurs = TH3_ITEMS(&th3names.aliases, th3alias)[i].zPath;
     /* Leave out ".db", which SQLITE_ENABLE_8_3_NAMES replaces. */
     if (strncmp(zPath, zOurs, strlen(zOurs) - 2) == 0) return 1;
   }
-  return !th3names.zDirectory;
+  return 0;
 }
 
 /* A journal in a test's data can name any file as its super-journal, so all three check. */

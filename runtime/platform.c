@@ -45,7 +45,14 @@ void th3lock(void) { TH3_LOCK(); }
 void th3unlock(void) { TH3_UNLOCK(); }
 #elif defined(__GNUC__) && (defined(__unix__) || defined(__APPLE__) || defined(_WIN32))
 static int th3locked;
+#if defined(__GLIBC__) && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 232
+#include <sys/single_threaded.h>
+#define TH3_HAS_ONE_THREAD __libc_single_threaded
+#else
+#define TH3_HAS_ONE_THREAD 0
+#endif
 void th3lock(void) {
+  if (TH3_HAS_ONE_THREAD) return;
   while (__sync_lock_test_and_set(&th3locked, 1)) {
 #ifdef TH3_POSIX
     static const struct timespec moment = {0, 1000};

@@ -32,9 +32,10 @@ struct th3ramFile {
 
 static struct {
   th3node *pNodes; /* The files that have names */
+  th3node *pSpare; /* The last one deleted, emptied: a journal comes back with each transaction */
   int sectorSize;
   int device;
-} th3ram = {0, 512, 0};
+} th3ram = {0, 0, 512, 0};
 
 /* SQLite may read this far past a mapped page of a corrupt database. */
 #define TH3_FETCH_SLACK 256
@@ -45,31 +46,42 @@ static th3node *th3nodeFind(const char *zPath) {
   return pNode;
 }
 
+static void th3nodeFree(th3node *pNode) {
+  if (!pNode) return;
+  th3free(pNode->zPath);
+  th3imageFree(&pNode->image);
+  th3free(pNode);
+}
+
 static th3node *th3nodeCreate(const char *zPath) {
-  th3node *pNode = (th3node *)th3alloc(sizeof(th3node));
-  if (!pNode || !zPath) return pNode;
-  pNode->zPath = th3strdup(zPath);
-  if (!pNode->zPath) {
-    th3free(pNode);
-    return 0;
+  th3node *pNode = zPath ? th3ram.pSpare : 0;
+  if (pNode && strcmp(pNode->zPath, zPath) == 0) {
+    th3ram.pSpare = 0;
+  } else {
+    pNode = (th3node *)th3alloc(sizeof(th3node));
+    if (!pNode || !zPath) return pNode;
+    pNode->zPath = th3strdup(zPath);
+    if (!pNode->zPath) {
+      th3nodeFree(pNode);
+      return 0;
+    }
   }
   pNode->pNext = th3ram.pNodes;
   return th3ram.pNodes = pNode;
-}
-
-static void th3nodeFreeIfUnused(th3node *pNode) {
-  if (pNode->zPath || pNode->pHandles) return;
-  th3imageFree(&pNode->image);
-  th3free(pNode);
 }
 
 static void th3nodeUnlink(th3node *pNode) {
   th3node **ppNode = &th3ram.pNodes;
   while (*ppNode != pNode) ppNode = &(*ppNode)->pNext;
   *ppNode = pNode->pNext;
-  th3free(pNode->zPath);
-  pNode->zPath = 0;
-  th3nodeFreeIfUnused(pNode);
+  if (pNode->pHandles) {
+    th3free(pNode->zPath);
+    pNode->zPath = 0;
+  } else {
+    th3imageResize(&pNode->image, 0);
+    th3nodeFree(th3ram.pSpare);
+    th3ram.pSpare = pNode;
+  }
 }
 
 static int th3ramRead(sqlite3_file *pFile, void *pOut, int n, sqlite3_int64 offset) {
@@ -248,13 +260,13 @@ static int th3ramUnfetch(sqlite3_file *pFile, sqlite3_int64 offset, void *pPage)
 static int th3ramClose(sqlite3_file *pFile) {
   th3ramFile *f = (th3ramFile *)pFile;
   th3ramFile **ppHandle = &f->pNode->pHandles;
-  th3ramShmUnmap(pFile, 0);
+  if (f->usesShm) th3ramShmUnmap(pFile, 0);
   while (*ppHandle != f) ppHandle = &(*ppHandle)->pNext;
   *ppHandle = f->pNext;
   if ((f->openFlags & SQLITE_OPEN_DELETEONCLOSE) && f->pNode->zPath) {
     th3nodeUnlink(f->pNode);
-  } else {
-    th3nodeFreeIfUnused(f->pNode);
+  } else if (!f->pNode->zPath && !f->pNode->pHandles) {
+    th3nodeFree(f->pNode);
   }
   return SQLITE_OK;
 }
@@ -353,6 +365,8 @@ void th3ramEach(void (*xVisit)(void *pArg, const char *zPath, const th3image *pI
 
 void th3ramDeleteAll(void) {
   while (th3ram.pNodes) th3nodeUnlink(th3ram.pNodes);
+  th3nodeFree(th3ram.pSpare);
+  th3ram.pSpare = 0;
 }
 
 #if defined(SQLITE_OS_OTHER) && SQLITE_OS_OTHER && defined(__GNUC__)

@@ -38,10 +38,13 @@ int th3below(th3u64 *pState, int limit) {
 
 void th3fillRandom(th3u64 *pState, void *pOut, int n) {
   unsigned char *a = (unsigned char *)pOut;
-  th3u64 bits = 0;
-  int i;
-  for (i = 0; i < n; i++, bits >>= 8) {
-    if (i % 8 == 0) bits = th3next(pState);
-    a[i] = (unsigned char)bits;
+  th3u64 bits = th3next(pState);
+  for (; n >= 4; n -= 4, a += 4, bits = bits * TH3_GOLDEN + 1) {
+    /* The high bits of this sequence are the good ones. */
+    a[0] = (unsigned char)(bits >> 32);
+    a[1] = (unsigned char)(bits >> 40);
+    a[2] = (unsigned char)(bits >> 48);
+    a[3] = (unsigned char)(bits >> 56);
   }
+  while (n--) a[n] = (unsigned char)(bits >> (56 - 8 * n));
 }

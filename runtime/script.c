@@ -3,41 +3,38 @@
 */
 #include "evaluate.h"
 
-/* The next byte, or 0 at the end. */
-static int th3scriptByte(th3cursor *pCursor) {
-  int c;
-  if (!pCursor->pChunk->z) return 0;
-  c = (unsigned char)pCursor->pChunk->z[pCursor->i++];
-  if (pCursor->i == pCursor->pChunk->n) {
-    pCursor->pChunk++;
-    pCursor->i = 0;
-  }
-  return c;
+static void th3scriptAdvance(th3cursor *pCursor, int n) {
+  pCursor->i += n;
+  if (pCursor->i < pCursor->pChunk->n) return;
+  pCursor->pChunk++;
+  pCursor->i = 0;
 }
 
+/* An operation is a number of one byte. Past the end, all numbers are 0. */
 static int th3scriptNumber(th3cursor *pCursor) {
-  int value = 0, shift = 0, c;
-  do {
-    c = th3scriptByte(pCursor);
+  int value = 0, shift = 0, c = 0x80;
+  for (; (c & 0x80) && pCursor->pChunk->z; shift += 7) {
+    c = (unsigned char)pCursor->pChunk->z[pCursor->i];
+    th3scriptAdvance(pCursor, 1);
     value |= (c & 0x7f) << shift;
-    shift += 7;
-  } while (c & 0x80);
+  }
   return value;
 }
 
 th3op th3scriptRead(th3cursor *pCursor, int *pLine, th3buffer *pArgument) {
-  th3op op = (th3op)th3scriptByte(pCursor);
-  int line = th3scriptNumber(pCursor), n = th3scriptNumber(pCursor);
-  if (pLine) *pLine = line;
+  /* A copy can stay in registers. */
+  th3cursor cursor = *pCursor;
+  int aNumber[3], i, n;
+  for (i = 0; i < 3; i++) aNumber[i] = th3scriptNumber(&cursor);
+  if (pLine) *pLine = aNumber[1];
   if (pArgument) th3bufferTruncate(pArgument, 0);
-  while (n > 0) {
-    int nPart = TH3_MIN(n, pCursor->pChunk->n - pCursor->i);
-    if (pArgument) th3bufferAppend(pArgument, pCursor->pChunk->z + pCursor->i, nPart);
-    pCursor->i += nPart - 1;
-    th3scriptByte(pCursor);
-    n -= nPart;
+  for (n = aNumber[2]; n > 0; n -= i) {
+    i = TH3_MIN(n, cursor.pChunk->n - cursor.i);
+    if (pArgument) th3bufferAppend(pArgument, cursor.pChunk->z + cursor.i, i);
+    th3scriptAdvance(&cursor, i);
   }
-  return op;
+  *pCursor = cursor;
+  return (th3op)aNumber[0];
 }
 
 void th3scriptSkipBlock(th3cursor *pCursor) {
@@ -85,6 +82,8 @@ static void th3scriptFile(th3state *p, th3op op, const char *zArgument) {
     return;
   }
   th3imageResize(&p->pendingFile, number);
+  /* Its schema may call random(). */
+  p->seesRandomness = 1;
   th3parkConnections(p, z);
   rc = th3fileStore(z, &p->pendingFile);
   if (rc != SQLITE_OK) th3error(p, "cannot write %s: %s", z, th3codeName(rc));
@@ -121,7 +120,7 @@ static void th3scriptCheck(th3state *p, th3op op, const char *z) {
   }
 }
 
-static th3op th3scriptPeek(th3cursor cursor) { return (th3op)th3scriptByte(&cursor); }
+static th3op th3scriptPeek(th3cursor cursor) { return (th3op)th3scriptNumber(&cursor); }
 
 /* Run the calls that follow a --cases, whose SQL is the argument in hand. */
 static void th3scriptCalls(th3state *p, th3cursor *pNext) {

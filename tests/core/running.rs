@@ -94,6 +94,7 @@ fn a_module_gives_the_same_log_alone_as_after_others() {
     let alone = project.th3gen("make m.test").fails_with(" nil 0 0");
     project.th3gen("make noisy.test m.test --build-only").exits(0);
     assert_eq!(project.shell("./prog").errors(), alone.errors());
+    assert_eq!(project.th3gen("make m.test --fault all").errors(), alone.errors());
     assert_ne!(project.th3gen("make m.test --seed 1").errors(), alone.errors());
 }
 
