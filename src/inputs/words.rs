@@ -6,7 +6,7 @@ use clap::{Command, ValueHint};
 
 use super::{Location, builtin};
 use crate::problem::{Place, Problem, Problems};
-use crate::suite::{MAX_NESTING, Source};
+use crate::suite::{Config, MAX_NESTING, Source};
 
 /// Compiler options whose value is a path, joined to them or in the next word.
 const PATH_FLAGS: [&str; 5] = ["-include", "-isystem", "-I", "-L", "-T"];
@@ -53,6 +53,9 @@ struct Sorter<'a> {
     words: Words,
     /// The `.rc` files being read, by identity.
     open: Vec<Location>,
+    /// How deep in `.rc` files each configuration was named, and the shallowest `--pair`.
+    config_depths: Vec<usize>,
+    pair_depth: Option<usize>,
     problems: &'a mut Problems,
 }
 
@@ -67,10 +70,23 @@ impl Words {
         builder: Option<&Command>,
         problems: &mut Problems,
     ) -> Self {
-        let mut sorter =
-            Sorter { own, builder, words: Self::default(), open: Vec::new(), problems };
+        let mut sorter = Sorter {
+            own,
+            builder,
+            words: Self::default(),
+            open: Vec::new(),
+            config_depths: Vec::new(),
+            pair_depth: None,
+            problems,
+        };
         let words = texts.iter().map(|text| Word { text: text.clone(), place: None });
         sorter.sort(words.collect(), folder);
+        // A preset's pairs are about its own configurations. One added to it runs every module.
+        for (config, depth) in sorter.words.configs.iter().zip(sorter.config_depths) {
+            if sorter.pair_depth.is_some_and(|pair_depth| depth < pair_depth) {
+                sorter.words.options.push(format!("--pair={}.*", Config::name_of(config.path())));
+            }
+        }
         sorter.words
     }
 }
@@ -209,6 +225,9 @@ impl Sorter<'_> {
                 return Err(Problem::new(message.unwrap_or(name).replace("\n ", "")));
             }
         }
+        if name == "--pair" {
+            self.pair_depth = self.pair_depth.into_iter().chain([self.open.len()]).min();
+        }
         self.words.options.push(word);
         Ok(())
     }
@@ -304,7 +323,10 @@ impl Sorter<'_> {
         }
         match extension.as_str() {
             "test" | "slt" => self.words.modules.push(location),
-            "cfg" => self.words.configs.push(location),
+            "cfg" => {
+                self.words.configs.push(location);
+                self.config_depths.push(self.open.len());
+            }
             "rc" => return self.rc(&location, identity),
             _ if is_code => self.words.build.code.push(location),
             _ => {

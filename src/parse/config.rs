@@ -237,9 +237,8 @@ fn parse(
     overrides: &[Entry],
     problems: &mut Problems,
 ) -> Result<Config, Problem> {
-    let stem = location.path().file_stem().unwrap_or_default();
     let mut config = Config {
-        name: stem.replace(|c: char| c == '.' || !values::is_id_character(c), "_"),
+        name: Config::name_of(location.path()),
         file: location.to_string(),
         is_users: !is_stock(location),
         ..Config::default()

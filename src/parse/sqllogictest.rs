@@ -26,7 +26,7 @@ fn name(file: &str, folders: usize) -> String {
     let parts = path.components().filter(|part| matches!(part, Utf8Component::Normal(_)));
     let parts: Vec<&str> = parts.map(|part| part.as_str()).collect();
     let kept = parts[parts.len().saturating_sub(folders + 1)..].join("_");
-    kept.replace(|c: char| c == '.' || !values::is_id_character(c), "_")
+    kept.replace(|c: char| c == '.' || !crate::suite::is_id_character(c), "_")
 }
 
 /// Gives each of these files whose name is taken as much of its path as sets it apart.

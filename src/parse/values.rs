@@ -1,14 +1,7 @@
 //! Small values that several kinds of file share.
 
 use crate::problem::Problem;
-use crate::suite::Version;
-
-/// Characters that would stop a test id from matching itself as a glob.
-const RESERVED_IN_IDS: [char; 6] = ['@', '*', '?', '[', ']', '#'];
-
-pub fn is_id_character(c: char) -> bool {
-    !c.is_whitespace() && !c.is_control() && !RESERVED_IN_IDS.contains(&c)
-}
+use crate::suite::{Version, is_id_character};
 
 pub fn case_name(name: &str) -> Result<(), Problem> {
     if name.is_empty() || !name.chars().all(is_id_character) {

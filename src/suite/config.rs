@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use camino::Utf8Path;
 use serde::Serialize;
 
+use super::is_id_character;
 use crate::problem::Place;
 
 /// One pragma for each new connection.
@@ -61,4 +63,11 @@ pub struct Config {
     pub device: u32,
     pub configure: Option<String>,
     pub setup: Option<String>,
+}
+
+impl Config {
+    /// The name of the configuration in a file, which becomes part of test ids.
+    pub fn name_of(path: &Utf8Path) -> String {
+        path.file_stem().unwrap_or_default().replace(|c: char| c == '.' || !is_id_character(c), "_")
+    }
 }

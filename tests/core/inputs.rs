@@ -87,3 +87,12 @@ fn pairs_and_set_apply_to_every_configuration() {
     );
     assert_eq!(run.passes().summary(), (0, 3));
 }
+
+#[test]
+fn a_configuration_added_to_a_preset_with_pairs_runs_every_module() {
+    let project = project(PASSING);
+    project.write("n.test", script("n", PASSING));
+    project.write("preset.rc", "m.test n.test lib:configs/c1.cfg --pair c1.m");
+    project.write("mine.cfg", "");
+    assert_eq!(project.th3gen("make preset.rc mine.cfg").passes().summary(), (0, 3));
+}

@@ -73,7 +73,8 @@ fn earlier_parts(folder: &Utf8Path) -> Result<Vec<Utf8PathBuf>> {
     let mut parts = Vec::new();
     for entry in fs::read_dir(folder).with_context(|| format!("cannot read {folder}"))? {
         let Ok(path) = Utf8PathBuf::try_from(entry?.path()) else { continue };
-        let number = path.file_name().and_then(|name| name.strip_prefix("part")?.strip_suffix(".c"));
+        let number =
+            path.file_name().and_then(|name| name.strip_prefix("part")?.strip_suffix(".c"));
         if !number.is_some_and(|number| number.parse::<u32>().is_ok()) {
             continue;
         }
