@@ -42,7 +42,7 @@ static const struct {
                        {"SQLITE_READONLY_CANTLOCK", 520},  {"SQLITE_READONLY_ROLLBACK", 776},
                        {"SQLITE_READONLY_DBMOVED", 1032},  {"SQLITE_READONLY_CANTINIT", 1288},
                        {"SQLITE_IOERR_SHORT_READ", 522},   {"SQLITE_IOERR_NOMEM", 3082},
-                       {"SQLITE_ABORT_ROLLBACK", 516},     {"SQLITE_OK_SYMLINK", 512}};
+                       {"SQLITE_ABORT_ROLLBACK", 516}};
 
 static const char *th3probeCodeName(int rc) {
   int i;
@@ -416,8 +416,9 @@ static int th3probeFileControl(const th3probeCall *c) {
 }
 
 static int th3probeDevice(const th3probeCall *c) {
-  static const char *const azName[] = {"safe_append", "sequential", "undeletable_when_open",
-                                       "powersafe_overwrite", "immutable"};
+  static const char *const azName[] = {"safe_append",         "sequential", "undeletable_when_open",
+                                       "powersafe_overwrite", "immutable",  "batch_atomic",
+                                       "subpage_read"};
   int i, device = 0;
   for (i = 0; c->nArg > 1 && i < TH3_COUNT(azName); i++) {
     if (strstr(th3argText(c, 1), azName[i])) device |= SQLITE_IOCAP_SAFE_APPEND << i;
