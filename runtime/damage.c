@@ -369,7 +369,8 @@ void th3damagePatch(th3state *p, const char *zFile, const char *zPatches) {
   while (!w.isLost && th3walkPeekWord(&w)) {
     int offset;
     th3walkPlace(&w);
-    if (w.isLost || *w.z != '=') break;
+    if (*w.z != '=') w.isLost = 1;
+    if (w.isLost) break;
     w.z++;
     offset = w.offset;
     th3bufferTruncate(&bytes, 0);
