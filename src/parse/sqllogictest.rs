@@ -5,7 +5,6 @@ use std::collections::HashMap;
 
 use camino::{Utf8Component, Utf8Path};
 
-use super::values;
 use crate::problem::{Problem, Problems};
 use crate::suite::{Action, Kind, Module, Op, Source, Step, Text};
 
