@@ -6,3 +6,4 @@ pub mod support;
 mod loops;
 mod planted;
 mod storage;
+mod walkthrough;
