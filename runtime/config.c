@@ -119,7 +119,8 @@ static int th3verifyConnection(th3state *p, const th3connection *pConnection, th
 static void th3sayStack(const th3config *pConfig) {
   int isBypassed = th3bottomVfs != th3layer.pStorage;
   th3say(2, "VFS stack: %s%s%s%s", pConfig->zVfs ? pConfig->zVfs : "",
-         pConfig->zVfs && !isBypassed ? " > " : "", isBypassed ? "" : "th3-faults > ",
+         pConfig->zVfs && !isBypassed ? " > " : "",
+         isBypassed || !TH3_HAS_LAYER ? "" : "th3-faults > ",
          isBypassed ? " (it bypasses the fault layer)" : th3layer.pStorage->zName);
 }
 

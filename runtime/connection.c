@@ -53,6 +53,16 @@ static int th3isEmptyFile(sqlite3 *db) {
 }
 
 /*
+** The user's SQL may set a key. Without shared memory, only exclusive locking can read a WAL. Under a
+** cipher, the file cannot say what its page size is.
+*/
+static int th3isNeededToRead(th3state *p, const th3setting *pSetting) {
+  const char *zPragma = pSetting->zPragma;
+  if (!zPragma || strcmp(zPragma, "locking_mode") == 0) return 1;
+  return strcmp(zPragma, "page_size") == 0 && !th3property(p, "!ENCRYPTED !HAS_CODEC");
+}
+
+/*
 ** A test may open a damaged or locked database, so a setting may fail; each has been verified on a
 ** fresh one. Returns the first failure all the same.
 */
@@ -62,9 +72,9 @@ static int th3applySettings(th3state *p, th3connection *pConnection, int inspect
   pConnection->pUnset = 0;
   for (; pSetting->zSql && !th3faultIsOver(p); pSetting++) {
     int rc;
-    if (pSetting->isForNewFiles && !isEmpty) continue;
-    /* Without shared memory, only exclusive locking can read a WAL. */
-    if (inspection && pSetting->zPragma && strcmp(pSetting->zPragma, "locking_mode") != 0) continue;
+    if (!th3isNeededToRead(p, pSetting) && (inspection || (pSetting->isForNewFiles && !isEmpty))) {
+      continue;
+    }
     rc = sqlite3_exec(pConnection->db, pSetting->zSql, 0, 0, 0);
     if (rc == SQLITE_OK) continue;
     if (rcFirst == SQLITE_OK) rcFirst = rc;

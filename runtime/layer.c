@@ -1,7 +1,7 @@
 /*
 ** The fault layer: a pass-through VFS that shows each call to its watchers, who may fail it.
 */
-#include "storage.h"
+#include "harness.h"
 
 typedef struct th3layerFile {
   sqlite3_file base;
@@ -59,7 +59,7 @@ th3watcher th3layerWatcher(th3watchSlot slot, void **ppArg) {
 }
 
 void th3storageWatch(th3state *p, th3watcher xWatch, void *pArg) {
-  (void)p;
+  if (!TH3_HAS_LAYER && xWatch) th3abandon(p, "this test needs what TH3_OMIT_LAYER leaves out");
   th3layerWatch(TH3_WATCH_MODULE, xWatch, pArg);
 }
 

@@ -80,7 +80,7 @@ static int th3libraryStackStorage(const th3config *pConfig, th3buffer *pWhy) {
   }
   th3ramSetDevice(pConfig->sectorSize, pConfig->device);
   th3layer.pStorage = th3bottomVfs = th3ramVfs();
-  th3namesConfigure(th3layerVfs(), 0);
+  th3namesConfigure(TH3_HAS_LAYER ? th3layerVfs() : th3ramVfs(), 0);
   return sqlite3_vfs_register(th3namesVfs(), 1);
 }
 #else
@@ -204,7 +204,7 @@ void th3libraryStop(void) {
   if (th3layer.pStorage) {
     /* SQLite keeps its list of VFSes across a restart: leave the platform's own as the default. */
     sqlite3_vfs_unregister(th3namesVfs());
-    sqlite3_vfs_unregister(th3layerVfs());
+    if (TH3_HAS_LAYER) sqlite3_vfs_unregister(th3layerVfs());
     sqlite3_vfs_register(th3nativeVfs ? th3nativeVfs : th3ramVfs(), 1);
     th3layer.pStorage = 0;
   }

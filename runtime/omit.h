@@ -11,6 +11,7 @@
 #define TH3_OMIT_FAULTS 1
 #define TH3_OMIT_FORK 1
 #define TH3_OMIT_IMAGES 1
+#define TH3_OMIT_LAYER 1
 #define TH3_OMIT_MEMDEBUG 1
 #define TH3_OMIT_MUTEX_CHECK 1
 #define TH3_OMIT_OPTIONS 1
@@ -28,6 +29,15 @@
 #endif
 
 /* As constants in conditions, these let the compiler drop what is omitted. */
+#ifdef TH3_OMIT_LAYER
+#define TH3_HAS_LAYER 0
+#define TH3_OMIT_FAULTS 1
+#define TH3_OMIT_OTHER_STORAGE 1
+#define TH3_OMIT_TRACE 1
+#else
+#define TH3_HAS_LAYER 1
+#endif
+
 #ifdef TH3_OMIT_PORT
 #define TH3_HAS_PORT 0
 #else
