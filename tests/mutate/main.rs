@@ -201,6 +201,29 @@ fn comments_and_suppressions_set_mutants_apart() {
 }
 
 #[test]
+fn shards_merge_into_the_whole_and_only_into_it() {
+    let project = project();
+    let mutate = |more: &str| project.th3gen(&format!("mutate t --function absFunc {more}"));
+    let whole = mutate("--json whole.json");
+    mutate("--shard 1/2 --json 1.json");
+    mutate("--shard 2/2 --json 2.json --jobs 1");
+    mutate("--shard 2/2 --json other.json --sample 2");
+    let merged = project.th3gen("report 2.json 1.json --json merged.json --junit all.xml").exits(1);
+    assert_eq!((totals(&merged), rows(&merged)), (totals(&whole), rows(&whole)));
+    assert!(merged.errors().is_empty() && project.read("all.xml").contains("unreached: func.c"));
+    let statuses = |name| {
+        let mutants = json(&project, name)["files"]["func.c"]["mutants"].take();
+        Vec::from_iter(
+            mutants.as_array().unwrap().iter().map(|m| format!("{} {}", m["id"], m["status"])),
+        )
+    };
+    assert_eq!(statuses("merged.json"), statuses("whole.json"));
+    project.th3gen("report 1.json").fails_with("2/2 is missing");
+    project.th3gen("report 1.json 2.json 1.json").fails_with("repeated");
+    project.th3gen("report 1.json other.json").fails_with("mismatched");
+}
+
+#[test]
 fn the_json_file_points_each_mutant_at_its_source() {
     let project = project();
     project.th3gen("mutate careless.test --function absFunc --json out.json").exits(1);
