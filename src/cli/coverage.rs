@@ -68,6 +68,8 @@ impl CoverageOptions {
         self.minimize.as_deref().map(minimal::check_output).transpose()?;
         let meter = Meter::new(build, self.mcdc)?;
         self.lines(&meter.source)?;
+        let names = meter.source.files().chain(meter.source.functions().into_values());
+        text::check_patterns(&self.missed, &Vec::from_iter(names))?;
         Ok(Some(meter))
     }
 

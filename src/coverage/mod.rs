@@ -43,7 +43,7 @@ pub struct Meter {
 
 impl Meter {
     pub fn new(build: &Build, has_mcdc: bool) -> Result<Self> {
-        let source = Amalgamation::read(build.toolchain.sqlite.source("coverage")?)?;
+        let source = build.toolchain.sqlite.source("coverage")?;
         let compiler = &build.toolchain.compiler;
         let tool = match compiler.is_clang {
             true => Tool::Llvm(Llvm::new(compiler, has_mcdc)?),

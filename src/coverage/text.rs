@@ -35,6 +35,17 @@ pub fn marks(taken: impl Iterator<Item = bool>) -> String {
     format!("[{}]", Vec::from_iter(marks.chunks(2).map(String::from_iter)).join(" "))
 }
 
+/// Fails unless each of `patterns` matches one of the `known` files and functions.
+pub fn check_patterns(patterns: &[Pattern], known: &[&str]) -> Result<(), Problems> {
+    let idle = patterns.iter().find(|pattern| !known.iter().any(|name| pattern.matches(name)));
+    let Some(idle) = idle else { return Ok(()) };
+    let hint = match nearest(idle.as_str(), known) {
+        Some(name) => format!("did you mean `{name}`?"),
+        None => "name a file such as btree.c, or a function".into(),
+    };
+    Err(Problem::new(format!("--missed {idle} matches nothing in this build")).hint(hint).into())
+}
+
 /// What was missed in the files and functions that match any of `patterns`.
 pub fn missed(
     coverage: &Coverage,
@@ -45,15 +56,7 @@ pub fn missed(
     let file_of = |function: &Function| source.origin(function.first_line).file;
     let names: Vec<[&str; 2]> =
         coverage.functions.iter().map(|function| [file_of(function), &function.name]).collect();
-    let known = names.as_flattened();
-    if let Some(idle) = patterns.iter().find(|p| !known.iter().any(|name| p.matches(name))) {
-        let hint = match nearest(idle.as_str(), known) {
-            Some(name) => format!("did you mean `{name}`?"),
-            None => "name a file such as btree.c, or a function".into(),
-        };
-        let problem = Problem::new(format!("--missed {idle} matches nothing in this build"));
-        return Err(problem.hint(hint).into());
-    }
+    check_patterns(patterns, names.as_flattened())?;
     let is_wanted = |names: &[&str]| patterns.iter().any(|p| names.iter().any(|n| p.matches(n)));
     let mut rows = Vec::new();
     for (function, _) in coverage.functions.iter().zip(&names).filter(|(_, n)| is_wanted(*n)) {

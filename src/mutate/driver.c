@@ -10,6 +10,7 @@
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
+#include <glob.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -82,27 +83,43 @@ typedef struct usage {
   long kib;
 } usage;
 
+/* The fields of a "stat" file in /proc from the state on, read into z; or "" if it has gone. */
+static const char *readStat(const char *zPath, char *z, int nByte) {
+  FILE *pFile = fopen(zPath, "r");
+  const char *zEndOfName = pFile && fgets(z, nByte, pFile) ? strrchr(z, ')') : 0;
+  if (pFile) fclose(pFile);
+  return zEndOfName ? zEndOfName + 2 : "";
+}
+
+/* True if no thread of the child is running, or waiting for a processor or for a page. */
+static int isAsleep(pid_t child) {
+  char z[1024];
+  glob_t threads;
+  size_t i;
+  int isAwake = 0;
+  sprintf(z, "/proc/%ld/task/*/stat", (long)child);
+  if (glob(z, GLOB_NOSORT, 0, &threads)) return 0;
+  for (i = 0; i < threads.gl_pathc; i++) {
+    char state = *readStat(threads.gl_pathv[i], z, (int)sizeof(z));
+    isAwake |= state == 'R' || state == 'D';
+  }
+  globfree(&threads);
+  return !isAwake;
+}
+
 /* Bring *pUsage up to date, one tick later. */
 static void observe(pid_t child, usage *pUsage) {
-  char z[1024], state;
-  const char *zFields;
+  char zPath[64], z[1024];
   long user, kernel, pages, running;
-  FILE *pFile;
-  sprintf(z, "/proc/%ld/stat", (long)child);
-  pFile = fopen(z, "r");
-  if (!pFile) die(z);
-  zFields = fgets(z, sizeof(z), pFile) ? strrchr(z, ')') : 0;
-  fclose(pFile);
-  if (!zFields || sscanf(zFields,
-                         ") %c %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %ld %ld"
-                         " %*s %*s %*s %*s %*s %*s %*s %*s %ld",
-                         &state, &user, &kernel, &pages) != 4) {
-    die("cannot understand /proc");
+  sprintf(zPath, "/proc/%ld/stat", (long)child);
+  if (sscanf(readStat(zPath, z, (int)sizeof(z)),
+             "%*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %ld %ld"
+             " %*s %*s %*s %*s %*s %*s %*s %*s %ld",
+             &user, &kernel, &pages) != 3) {
+    die(zPath);
   }
   running = (user + kernel) * (1000000 / sysconf(_SC_CLK_TCK));
-  if (state != 'R' && state != 'D' && running == pUsage->running) {
-    pUsage->asleep += TICK_MICROSECONDS;
-  }
+  if (running == pUsage->running && isAsleep(child)) pUsage->asleep += TICK_MICROSECONDS;
   pUsage->running = running;
   pUsage->kib = pages * (sysconf(_SC_PAGESIZE) / 1024);
 }

@@ -40,7 +40,7 @@ pub fn check(plan: &Plan, build: &Build) -> Result<Amalgamation> {
     ensure!(plan.build.runner.is_none(), "mutants run on this machine, with no --runner");
     let has_main = build.toolchain.flags.iter().any(|flag| flag.contains("TH3_NO_MAIN"));
     ensure!(!has_main, "mutants need a main() of ours: leave out -DTH3_NO_MAIN");
-    Amalgamation::read(build.toolchain.sqlite.source("mutation testing")?)
+    build.toolchain.sqlite.source("mutation testing")
 }
 
 /// Compiles the tests, and gives SQLite's assembly.

@@ -84,8 +84,11 @@ fn changed_lines(old: &Utf8Path, new: &Amalgamation) -> Result<HashSet<(String, 
         bail!("--since {}: it is not an amalgamation", old.path);
     }
     let (old_texts, mut changed) = (old.split(), HashSet::new());
-    for (file, text) in new.split().iter().filter(|(file, _)| **file != new.name()) {
-        let [before, after] = [old_texts.get(file).map_or("", String::as_str), text]
+    let texts = new.split();
+    // File by file, which is quicker. The amalgamation's own lines have code only if it has no others.
+    for (file, text) in texts.iter().filter(|(file, _)| **file != new.name() || texts.len() == 1) {
+        let old_name = if *file == new.name() { old.name() } else { file };
+        let [before, after] = [old_texts.get(old_name).map_or("", String::as_str), text]
             .map(|text| Vec::from_iter(text.lines().map(str::trim)));
         for step in similar::capture_diff_slices(Algorithm::Patience, &before, &after) {
             let lines = step.new_range();

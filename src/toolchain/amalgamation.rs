@@ -73,6 +73,11 @@ impl Amalgamation {
         &self.files[0]
     }
 
+    /// The names of the original files.
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().map(String::as_str)
+    }
+
     pub fn lines(&self) -> &[String] {
         &self.lines
     }
@@ -100,14 +105,16 @@ impl Amalgamation {
         found.with_context(|| format!("{file} has no line {line}"))
     }
 
-    /// The name of each function by the line of its heading, which SQLite's style puts at the margin.
+    /// The name of each function by the line of its heading. SQLite's style puts that at the margin,
+    /// but for some static ones.
     pub fn functions(&self) -> BTreeMap<u32, &str> {
-        let heading = Regex::new(r"^[A-Za-z_][\w\s*]*?[\s*](?:\(\*)?(\w+) ?\((?:[^*]|$)");
+        let heading = Regex::new(r"^ *[A-Za-z_][\w\s*]*?[\s*](?:\(\*)?(\w+) ?\((?:[^*]|$)");
         let heading = heading.expect("the pattern is ours");
-        let at_margin = self.lines.iter().zip(1..).filter(|(line, _)| {
-            line.starts_with(char::is_alphabetic) && !line.trim_end().ends_with(';')
+        let likely = self.lines.iter().zip(1..).filter(|(line, _)| {
+            (line.starts_with(char::is_alphabetic) || line.starts_with("  static "))
+                && !line.trim_end().ends_with(';')
         });
-        at_margin
+        likely
             .filter_map(|(line, number)| Some((number, heading.captures(line)?.get(1)?.as_str())))
             .collect()
     }

@@ -17,6 +17,8 @@ const SEAL: &str = "seal";
 const MAX_BYTES: u64 = 2 << 30;
 /// An entry used within this time may be part of a build that is still going on.
 const IN_USE: Duration = Duration::from_secs(24 * 60 * 60);
+/// Measuring a full cache takes too long to do after each edit.
+const TRIM_INTERVAL: Duration = Duration::from_secs(60 * 60);
 
 #[derive(Debug, Clone)]
 pub struct Cache {
@@ -98,6 +100,12 @@ impl Cache {
 
     /// Best effort: what cannot be measured or removed stays.
     fn trim(&self) {
+        let stamp = self.folder.join("trimmed");
+        let since = fs::metadata(&stamp).and_then(|stamp| stamp.modified()).ok();
+        if since.and_then(|time| time.elapsed().ok()).is_some_and(|age| age < TRIM_INTERVAL) {
+            return;
+        }
+        let _ = File::create(stamp).and_then(|stamp| stamp.set_modified(SystemTime::now()));
         let Ok(listing) = self.folder.read_dir_utf8() else { return };
         let is_ours = |name: &str| name.len() == 32 && name.bytes().all(|c| c.is_ascii_hexdigit());
         let mut entries: Vec<(Duration, u64, Utf8PathBuf)> = listing
@@ -106,7 +114,7 @@ impl Cache {
             .filter_map(|entry| {
                 let used =
                     fs::metadata(entry.path().with_extension("lock")).ok()?.modified().ok()?;
-                let files = fs::read_dir(entry.path()).ok()?.flatten();
+                let files = walkdir::WalkDir::new(entry.path()).into_iter().flatten();
                 let bytes = files.filter_map(|file| Some(file.metadata().ok()?.len())).sum();
                 Some((used.elapsed().unwrap_or_default(), bytes, entry.into_path()))
             })

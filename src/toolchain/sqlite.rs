@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail};
 use camino::{Utf8Path, Utf8PathBuf};
 use memchr::memmem;
 
-use super::Cache;
+use super::{Amalgamation, Cache};
 use crate::inputs::builtin;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -55,12 +55,19 @@ fn header_within(source: &[u8]) -> Option<String> {
 }
 
 impl Sqlite {
-    /// The amalgamation, which `what` cannot do without.
-    pub fn source(&self, what: &str) -> Result<&Utf8Path> {
-        match &self.library {
-            Library::Amalgamation(path) => Ok(path),
-            _ => bail!("{what} needs SQLite's source: name an amalgamation, not a built library"),
+    /// The amalgamation, for `what`, which goes by the compiler's line numbers.
+    pub fn source(&self, what: &str) -> Result<Amalgamation> {
+        let Library::Amalgamation(path) = &self.library else {
+            bail!("{what} needs SQLite's source: name an amalgamation, not a built library");
+        };
+        let source = Amalgamation::read(path)?;
+        if let Some(index) = source.lines().iter().position(|line| line.starts_with("#line ")) {
+            bail!(
+                "{path}:{}: {what} needs an amalgamation with no `#line`: delete those",
+                index + 1
+            );
         }
+        Ok(source)
     }
 
     /// Chooses by `--sqlite`, or takes an amalgamation out of `code`, or else the bundled one.

@@ -93,7 +93,7 @@ fn a_branch_is_listed_as_missed_until_a_test_takes_it() {
     let run = missed("both.test").says("== absFunc");
     assert!(!run.stderr.contains("if( iVal<0 )"), "{run}");
     let slip = project.th3gen(&format!("make both.test {CORE} --missed absfunk"));
-    slip.says("did you mean `absFunc`?").exits(2);
+    slip.refuses_with("did you mean `absFunc`?");
 }
 
 #[test]
@@ -170,6 +170,8 @@ fn what_cannot_be_measured_is_refused_before_the_build() {
     project.th3gen("make t --html t").refuses_with("not an earlier report");
     project.th3gen("make t --lcov t/abs.test").refuses_with("is an input");
     project.th3gen("make t --coverage --sqlite system").refuses_with("needs SQLite's source");
+    project.write("lined.c", "#define SQLITE_AMALGAMATION 1\n#line 1 \"btree.c\"\n");
+    project.th3gen("make t lined.c --coverage").refuses_with("lined.c:2: coverage needs");
     project.th3gen("make t --mcdc CC=gcc").refuses_with("needs clang");
 }
 

@@ -114,10 +114,11 @@ fn a_wild_mutant_is_killed_at_a_cap_and_leaves_nothing_behind() {
         (stray, "failed"),
         ("for (;;) {}", "took too long"),
         ("for (;;) pause();", "took too long"),
-        // Whichever cap it meets first.
-        ("for (;;) memset(malloc(1 << 20), 1, 1 << 20);", "took too"),
+        ("for (;;) memset(malloc(1 << 20), 1, 1 << 20);", "took too much memory"),
     ] {
-        let project = reacting_with(misdeed);
+        // A test that is slow unmutated has the time to reach the cap on memory.
+        let otherwise = if reason.ends_with("memory") { "} else { usleep(500000);" } else { "" };
+        let project = reacting_with(&format!("{misdeed} {otherwise}"));
         let mut command = project.command("th3gen");
         command.args("mutate wild.test --function absFunc --show-all".split(' '));
         let run = Run::of(command.env("PROJECT", project.path("")));
@@ -166,6 +167,13 @@ fn mutants_are_narrowed_by_file_lines_and_seeded_sample() {
     let (five, nine) = (list("--sample 5 --seed 1"), list("--sample 9 --seed 1"));
     assert!(five.lines().count() == 5 && five.lines().all(|row| nine.contains(row)));
     assert_ne!(five, list("--sample 5 --seed 2"));
+    // Unoptimized, a function's branches are in its own symbol, but for those that are always inlined.
+    let parser = list("--file parse.c --file vdbe.c");
+    let is_in_own_symbol = |row: &str| {
+        let words = Vec::from_iter(row.split([' ', ',', '/']));
+        words[4] == words[7]
+    };
+    assert_eq!(parser.lines().find(|row| !is_in_own_symbol(row)), None);
     project.th3gen("mutate t --function absFunk").refuses_with("did you mean `absFunc`?");
     project.th3gen("mutate t --lines 1-2").refuses_with("no branch");
     project.th3gen("mutate t --lines 9-2").refuses_with("A no greater than B");
