@@ -47,15 +47,30 @@ typedef struct th3answer {
   int rc;
 } th3answer;
 
-/* True if " ORDER BY " stands outside all parentheses and strings. */
+/* The length of the comment, string, quoted name or word at z, or else 1. */
+static int th3tokenLength(const char *z) {
+  const char *zEnd = 0;
+  int n = 0;
+  if (z[0] == '-' && z[1] == '-') return (int)strcspn(z, "\n");
+  if (z[0] == '/' && z[1] == '*') {
+    zEnd = strstr(z + 2, "*/");
+    return zEnd ? (int)(zEnd - z) + 2 : (int)strlen(z);
+  }
+  if (strchr("'\"`[", *z)) {
+    zEnd = strchr(z + 1, *z == '[' ? ']' : *z);
+    return zEnd ? (int)(zEnd - z) + 1 : (int)strlen(z);
+  }
+  while ((unsigned char)z[n] > '@' ? !strchr("[\\]^`{|}~", z[n]) : z[n] >= '0' && z[n] <= '9') n++;
+  return n ? n : 1;
+}
+
+/* True if ORDER, which is never a bare name, stands outside all parentheses. */
 static int th3asksForOrder(const char *z) {
-  int depth = 0, isQuoted = 0;
-  for (; *z; z++) {
-    if (*z == '\'') isQuoted = !isQuoted;
-    if (isQuoted) continue;
-    if (z[0] == '-' && z[1] == '-') z += strcspn(z, "\n") - 1;
+  int depth = 0, n;
+  for (; *z; z += n) {
+    n = th3tokenLength(z);
     depth += (*z == '(') - (*z == ')');
-    if (depth == 0 && sqlite3_strnicmp(z, "ORDER BY", 8) == 0) return 1;
+    if (depth == 0 && n == 5 && sqlite3_strnicmp(z, "ORDER", 5) == 0) return 1;
   }
   return 0;
 }
