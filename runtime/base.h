@@ -41,7 +41,9 @@ void th3platformProgress(void);
 /* A number that no process running beside this one has, or 0. */
 unsigned long th3platformProcess(void);
 
-#if defined(TH3_POSIX) && !defined(TH3_OMIT_FORK) && !defined(TH3_OMIT_FAULTS)
+/* A child would take its coverage counts with it. */
+#if defined(TH3_POSIX) && !defined(TH3_OMIT_FORK) && !defined(TH3_OMIT_FAULTS) &&                  \
+    !defined(SQLITE_COVERAGE_TEST) && !defined(SQLITE_VDBE_COVERAGE)
 #define TH3_FORK 1
 
 enum { TH3_FORK_FAILED, TH3_FORK_CHILD, TH3_FORK_PARENT };
