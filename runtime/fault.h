@@ -166,7 +166,6 @@ typedef struct th3strikeState {
   int strikeMark;      /* The operation in which the fault last struck, or -1 */
   int endMark;         /* The operation that ended the attempt, or TH3_MARK_END */
   int mayReportInRows; /* The statement is a check, which lists a failed read as a finding */
-  int mayLoseCode; /* It is an ALTER TABLE, which gives a bare SQLITE_ERROR if its parser is stopped */
 } th3strikeState;
 
 extern th3strikeState th3strike;
@@ -227,8 +226,8 @@ int th3rollBackAll(th3state *p);
 ** fault_judge.c
 */
 
-/* The result of reading a connection's schema. */
-int th3probeConnection(sqlite3 *db);
+/* With no fault: note whether each connection could read its schema again, as it must after one. */
+void th3noteDamage(th3state *p);
 
 /* Why the integrity and content checks do not apply to some database after this kind, or null. */
 const char *th3whyUnchecked(int kind);

@@ -173,8 +173,18 @@ void th3judgeFiles(th3state *p, const th3subject *pSubject, int kind, int mark,
   th3bufferFree(&why);
 }
 
-int th3probeConnection(sqlite3 *db) {
+static int th3probeConnection(sqlite3 *db) {
   return th3query(db, 0, "SELECT 1 FROM sqlite_master LIMIT 1");
+}
+
+void th3noteDamage(th3state *p) {
+  int i;
+  for (i = 0; i < TH3_CONNECTIONS; i++) {
+    sqlite3 *db = p->aConnection[i].db;
+    if (!db) continue;
+    th3query(db, 0, "PRAGMA writable_schema = RESET");
+    if (th3probeConnection(db) != SQLITE_OK) th3found.facts.meetsDamage = 1;
+  }
 }
 
 /* Temporary and in-memory databases can only be read through their own connection. */

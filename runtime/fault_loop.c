@@ -228,7 +228,6 @@ static void th3walkPoints(th3state *p, const th3subject *pSubject, th3picker *pP
 }
 
 static void th3runTrial(th3state *p, const th3subject *pSubject, void *pArg) {
-  int i;
   (void)pArg;
   p->mode = TH3_MODE_TRIAL;
   p->attemptFailed = 0;
@@ -238,10 +237,7 @@ static void th3runTrial(th3state *p, const th3subject *pSubject, void *pArg) {
   th3strikeEnd();
   memcpy(th3found.facts.aPointCount, th3strike.aSeen, sizeof(th3strike.aSeen));
   th3rollBackAll(p);
-  for (i = 0; i < TH3_CONNECTIONS; i++) {
-    sqlite3 *db = p->aConnection[i].db;
-    if (db && th3probeConnection(db) != SQLITE_OK) th3found.facts.meetsDamage = 1;
-  }
+  th3noteDamage(p);
   th3dbCloseAll(p);
   th3holdingsCheck(p, &pSubject->pCheckpoint->held);
   th3found.facts.isUnfit = p->attemptFailed;

@@ -276,10 +276,9 @@ void th3learnStart(th3state *p, const th3subject *pSubject, void *pArg) {
   }
   th3rollBackAll(p);
   for (i = 0; i < TH3_CONNECTIONS; i++) {
-    if (!p->aConnection[i].db) continue;
-    if (th3probeConnection(p->aConnection[i].db) != SQLITE_OK) th3found.facts.meetsDamage = 1;
-    th3saveLiveState(p, i, -1);
+    if (p->aConnection[i].db) th3saveLiveState(p, i, -1);
   }
+  th3noteDamage(p);
   th3dbCloseAll(p);
   th3holdingsCheck(p, &pSubject->pCheckpoint->held);
   if (p->attemptFailed) th3found.facts.isUnfit = 1;

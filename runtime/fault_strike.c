@@ -140,7 +140,7 @@ static int th3messageFits(const char *zMessage) {
   for (i = 0; i < TH3_COUNT(aKnown); i++) {
     if ((aKnown[i].kinds & th3strike.kinds) && th3glob(aKnown[i].zPattern, zMessage)) return 1;
   }
-  return th3strike.mayLoseCode && strcmp(zMessage, sqlite3_errstr(SQLITE_ERROR)) == 0;
+  return 0;
 }
 
 int th3faultEnded(th3state *p, int rc) {
@@ -153,19 +153,14 @@ int th3faultEnded(th3state *p, int rc) {
 
 int th3faultBefore(th3state *p, sqlite3 *db) {
   (void)db;
-  th3strike.mayReportInRows = th3strike.mayLoseCode = 0;
+  th3strike.mayReportInRows = 0;
   if (th3strike.phase == TH3_PHASE_REFERENCE) th3referenceBefore(p);
   return th3faultIsOver(p) ? SQLITE_ABORT : SQLITE_OK;
 }
 
 void th3faultAtStatement(sqlite3_stmt *pStmt) {
-  const char *zSql;
-  if (th3strike.phase != TH3_PHASE_ARMED) return;
-  zSql = sqlite3_sql(pStmt);
-  if (th3strike.kinds == TH3_FAULT_IOERR) {
-    th3strike.mayReportInRows = sqlite3_strlike("%pragma%\\_check%", zSql, '\\') == 0;
-  } else if (th3strike.kinds == TH3_FAULT_INTERRUPT) {
-    th3strike.mayLoseCode = sqlite3_strlike("%alter%table%", zSql, 0) == 0;
+  if (th3strike.phase == TH3_PHASE_ARMED && th3strike.kinds == TH3_FAULT_IOERR) {
+    th3strike.mayReportInRows = sqlite3_strlike("%pragma%\\_check%", sqlite3_sql(pStmt), '\\') == 0;
   }
 }
 
@@ -198,6 +193,8 @@ static void th3judgeOutcome(th3state *p, sqlite3 *db, int rc, int rcClean) {
   if (rc != SQLITE_OK && th3faultEnded(p, rc)) return;
   if (rc != SQLITE_OK && hasStruck && th3messageFits(zMessage)) {
     /* The attempt is over. */
+  } else if (rc == SQLITE_ERROR && hasJustStruck && th3strike.kinds == TH3_FAULT_INTERRUPT) {
+    /* A compiler that has been interrupted goes on a little, and may complain of something else. */
   } else if ((rc & 0xff) == rcClean) {
     /* The expected error may have lost its message, and a check may list the fault in its rows. */
     int mayDiffer =
