@@ -4,3 +4,7 @@
 pub mod support;
 
 mod defects;
+mod devices;
+mod guide;
+mod libraries;
+mod split;

@@ -1,0 +1,87 @@
+//! Old, stripped, forked and miscompiled SQLites.
+
+use std::path::PathBuf;
+
+use crate::support::{Project, Run};
+
+/// What the ESP32 port leaves out.
+const STRIPPED: &str = "~OMIT_INTEGRITY_CHECK ~OMIT_COMPILEOPTION_DIAGS ~OMIT_AUTOINIT ~OMIT_CAST \
+    ~OMIT_COMPOUND_SELECT ~OMIT_BLOB_LITERAL ~OMIT_WAL ~OMIT_UTF16 ~THREADSAFE=0";
+
+/// A sample of the fault points, as all of them take many minutes.
+const DEMO: &str = "demo.rc port.rc --fault all --fault-limit 1 --skip wal1.json_* --skip utf16be.* \
+    --skip native.json_*";
+
+/// A file of a published crate, which Cargo fetches and unpacks.
+fn from_crate(name: &str, version: &str, file: &str) -> String {
+    let project = Project::default();
+    Run::of(project.command(env!("CARGO")).args(["info", &format!("{name}@{version}")])).exits(0);
+    let default_home = || std::env::home_dir().unwrap().join(".cargo");
+    let home = std::env::var_os("CARGO_HOME").map_or_else(default_home, PathBuf::from);
+    let pattern = format!("{}/registry/src/*/{name}-{version}*/{file}", home.display());
+    format!("'{}'", glob::glob(&pattern).unwrap().next().expect(&pattern).unwrap().display())
+}
+
+fn sqlite_3_24() -> String {
+    from_crate("libsqlite3-sys", "0.9.3", "sqlite3/sqlite3.c")
+}
+
+fn make(words: &str) -> Run {
+    Project::default().th3gen(&format!("make {words}"))
+}
+
+#[test]
+#[ignore = "fetches a crate"]
+fn port_and_tiny_pass_on_3_24_plain_and_stripped() {
+    let words = format!("port.rc tiny.rc {}", sqlite_3_24());
+    make(&words).passes().prints("With SQLite 3.24.0");
+    make(&format!("{words} {STRIPPED}")).passes().prints("Not done tiny.port_sql.integrity");
+}
+
+#[test]
+#[ignore = "needs libsqlite3-dev"]
+fn the_demo_and_the_port_checks_pass_on_the_systems_library() {
+    make(&format!("{DEMO} --sqlite system")).passes();
+}
+
+#[test]
+#[ignore = "fetches a crate, and needs libssl-dev"]
+fn the_demo_and_the_port_checks_pass_on_sqlcipher_with_a_raw_key() {
+    let source = from_crate("sqlcipher-src", "420.0.0", "sqlcipher/sqlcipher.c");
+    let build = format!(
+        "{source} ~HAS_CODEC ~TEMP_STORE=2 ~EXTRA_INIT=sqlcipher_extra_init \
+         ~EXTRA_SHUTDOWN=sqlcipher_extra_shutdown -lcrypto --set properties=ENCRYPTED"
+    );
+    let key = format!(r#"--set "sql=PRAGMA key = \"x'{}'\"""#, "2b".repeat(32));
+    make(&format!("{DEMO} {build} {key}")).passes().prints("End native.port_cipher");
+    make(&format!("port.rc {build}")).fails_with("plain text");
+}
+
+#[test]
+#[ignore = "fetches a crate"]
+fn the_demo_and_the_port_checks_pass_on_libsql() {
+    let source = from_crate("libsql-ffi", "0.10.0", "bundled/src/sqlite3.c");
+    make(&format!("{DEMO} {source}")).passes();
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn wrong_floating_point_and_char_are_named() {
+    make("port.rc -mfpmath=387 -ffast-math -funsigned-char -DINT8_TYPE=char")
+        .fails_with("x87 precision")
+        .fails_with("is -ffast-math on?")
+        .fails_with("char signedness is wrong");
+}
+
+#[test]
+fn a_wrong_byte_order_is_named() {
+    let wrong = if cfg!(target_endian = "little") { 4321 } else { 1234 };
+    make(&format!("port.rc ~BYTEORDER={wrong} --timeout 20")).fails_with("SQLITE_BYTEORDER is not");
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+#[ignore = "fetches a crate"]
+fn a_short_long_double_is_named_where_sqlite_relies_on_it() {
+    make(&format!("port.rc {} -mlong-double-64", sqlite_3_24())).fails_with("long double");
+}
