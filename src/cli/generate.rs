@@ -4,7 +4,7 @@ mod split;
 
 use std::io::{self, BufWriter, Write};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use camino::Utf8PathBuf;
 use clap::{CommandFactory, Parser, ValueHint};
 
@@ -27,10 +27,10 @@ struct Options {
     #[arg(short, value_name = "FILE", value_hint = ValueHint::FilePath)]
     output: Option<Utf8PathBuf>,
     /// Split the suite into programs that each take at most this much flash beside SQLite, as in 400K
-    #[arg(long, value_name = "BYTES", requires = "out_dir", value_parser = size)]
+    #[arg(long, value_name = "BYTES", value_parser = size)]
     max_size: Option<u64>,
     /// Write those programs here, as part01.c, part02.c and so on
-    #[arg(long, value_name = "DIR", requires = "max_size", conflicts_with = "output",
+    #[arg(long, value_name = "DIR", conflicts_with = "output",
           value_hint = ValueHint::DirPath)]
     out_dir: Option<Utf8PathBuf>,
     #[command(flatten)]
@@ -50,6 +50,9 @@ pub fn run(words: &[String]) -> Result<Outcome> {
     let options = &arguments.options;
     let suite = arguments.suite(&options.suite)?;
     arguments.check_output(options.output.as_deref())?;
+    if options.max_size.is_some() != options.out_dir.is_some() {
+        bail!("--max-size and --out-dir go together");
+    }
     if let (Some(limit), Some(folder)) = (options.max_size, &options.out_dir) {
         split::write(suite, &options.suite.run.words(), limit, folder)?;
         return Ok(Outcome::Passed);

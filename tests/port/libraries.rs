@@ -8,9 +8,9 @@ use crate::support::{Project, Run};
 const STRIPPED: &str = "~OMIT_INTEGRITY_CHECK ~OMIT_COMPILEOPTION_DIAGS ~OMIT_AUTOINIT ~OMIT_CAST \
     ~OMIT_COMPOUND_SELECT ~OMIT_BLOB_LITERAL ~OMIT_WAL ~OMIT_UTF16 ~THREADSAFE=0";
 
-/// A sample of the fault points, as all of them take many minutes.
-const DEMO: &str = "demo.rc port.rc --fault all --fault-limit 1 --skip wal1.json_* --skip utf16be.* \
-    --skip native.json_*";
+/// A part of `demo.rc port.rc --fault all`, the whole of which takes many minutes.
+const DEMO: &str = "port.rc 'lib:modules/sql/select_*' lib:configs/c1.cfg lib:configs/wal1.cfg \
+    --fault all --fault-limit 2";
 
 /// A file of a published crate, which Cargo fetches and unpacks.
 fn from_crate(name: &str, version: &str, file: &str) -> String {
@@ -40,13 +40,13 @@ fn port_and_tiny_pass_on_3_24_plain_and_stripped() {
 
 #[test]
 #[ignore = "needs libsqlite3-dev"]
-fn the_demo_and_the_port_checks_pass_on_the_systems_library() {
+fn sql_under_faults_and_the_port_checks_pass_on_the_systems_library() {
     make(&format!("{DEMO} --sqlite system")).passes();
 }
 
 #[test]
 #[ignore = "fetches a crate, and needs libssl-dev"]
-fn the_demo_and_the_port_checks_pass_on_sqlcipher_with_a_raw_key() {
+fn sql_under_faults_and_the_port_checks_pass_on_sqlcipher_with_a_raw_key() {
     let source = from_crate("sqlcipher-src", "420.0.0", "sqlcipher/sqlcipher.c");
     let build = format!(
         "{source} ~HAS_CODEC ~TEMP_STORE=2 ~EXTRA_INIT=sqlcipher_extra_init \
@@ -59,24 +59,26 @@ fn the_demo_and_the_port_checks_pass_on_sqlcipher_with_a_raw_key() {
 
 #[test]
 #[ignore = "fetches a crate"]
-fn the_demo_and_the_port_checks_pass_on_libsql() {
+fn sql_under_faults_and_the_port_checks_pass_on_libsql() {
     let source = from_crate("libsql-ffi", "0.10.0", "bundled/src/sqlite3.c");
     make(&format!("{DEMO} {source}")).passes();
 }
 
 #[test]
 #[cfg(target_arch = "x86_64")]
-fn wrong_floating_point_and_char_are_named() {
-    make("port.rc -mfpmath=387 -ffast-math -funsigned-char -DINT8_TYPE=char")
+fn wrong_floating_point_is_named() {
+    make("port.rc -mfpmath=387 -ffast-math")
         .fails_with("x87 precision")
-        .fails_with("is -ffast-math on?")
-        .fails_with("char signedness is wrong");
+        .fails_with("is -ffast-math on?");
 }
 
 #[test]
-fn a_wrong_byte_order_is_named() {
+fn a_wrong_byte_order_and_a_wrong_char_are_named() {
     let wrong = if cfg!(target_endian = "little") { 4321 } else { 1234 };
-    make(&format!("port.rc ~BYTEORDER={wrong} --timeout 20")).fails_with("SQLITE_BYTEORDER is not");
+    make(&format!("port.rc ~BYTEORDER={wrong} -funsigned-char -DINT8_TYPE=char --timeout 20"))
+        .fails_with("SQLITE_BYTEORDER is not")
+        .fails_with("byte order is wrong in the file's header")
+        .fails_with("char signedness is wrong");
 }
 
 #[test]
