@@ -107,6 +107,9 @@ static void th3preflightMutexes(void) {
   if (!th3preflightRule(pMutex != 0, "xMutexAlloc must return a recursive mutex, not NULL", 0, 0)) {
     return;
   }
+  th3preflightRule(th3portMutexes.xMutexAlloc(SQLITE_MUTEX_STATIC_APP1) ==
+                       th3portMutexes.xMutexAlloc(SQLITE_MUTEX_STATIC_APP1),
+                   "xMutexAlloc must give the same static mutex each time", 0, 0);
   /* A port may always fail xMutexTry. Where it does not, this finds the flaw without a hang. */
   if (TH3_MUTEXES(xMutexTry)(pMutex) == SQLITE_OK) {
     if (th3preflightRule(

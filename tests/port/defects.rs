@@ -100,6 +100,8 @@ fn defects_of_opening_and_naming_are_named() {
             ("out-flags-unset", "xOpen of disk must set SQLITE_OPEN_READONLY"),
             ("file-object-too-small", "xOpen of disk must keep within szOsFile"),
             ("journal-in-ram", "xOpen, xSync or xAccess of disk must keep the file on the storage"),
+            ("journal-in-ram-by-name", "xSync of disk must keep the file beside the database"),
+            ("close-leaks", "xClose of disk must release the file"),
             ("access-unset", "xAccess of disk must always set its answer"),
             ("access-never", "xAccess or xOpen of disk must show that a file exists"),
             ("access-always", "xAccess of disk must accept a new name and say that no file has it"),
@@ -131,6 +133,7 @@ fn missing_methods_untrue_claims_and_wrong_clocks_are_named() {
             ("clock-is-zero", "xCurrentTime of disk must give the Julian day"),
             ("clock-in-seconds", "xCurrentTime of disk must give the Julian day"),
             ("clock-stands", "xCurrentTime of disk must move with the time"),
+            ("no-sleep", "xSleep of disk must wait"),
             ("no-randomness", "xRandomness of disk must fill its buffer"),
         ],
     );
@@ -200,6 +203,7 @@ fn defects_of_the_allocator_and_mutexes_are_named() {
             ("rounds-down", "xRoundup must not round down"),
             ("null-roundup", "xRoundup of the allocator must not be NULL"),
             ("not-recursive", "xMutexAlloc(SQLITE_MUTEX_RECURSIVE) must give a mutex"),
+            ("static-is-new", "xMutexAlloc must give the same static mutex"),
             ("mutex-does-nothing", "xMutexEnter must keep other threads out"),
         ],
     );

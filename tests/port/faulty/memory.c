@@ -51,7 +51,7 @@ static sqlite3_mutex *mutexAlloc(int type) {
                     !defect("not-recursive-and-no-try");
   pthread_mutexattr_t attributes;
   sqlite3_mutex *p;
-  if (type > SQLITE_MUTEX_RECURSIVE) return &aStatic[type];
+  if (type > SQLITE_MUTEX_RECURSIVE && !defect("static-is-new")) return &aStatic[type];
   p = malloc(sizeof(*p));
   pthread_mutexattr_init(&attributes);
   if (isRecursive) pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_RECURSIVE);

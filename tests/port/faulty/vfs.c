@@ -237,6 +237,7 @@ static int diskClose(sqlite3_file *pFile) {
   flush(f);
   while (*pp != f) pp = &(*pp)->pNext;
   *pp = f->pNext;
+  if (defect("close-leaks")) return SQLITE_OK;
   return close(f->fd) ? SQLITE_IOERR_CLOSE : SQLITE_OK;
 }
 
@@ -260,6 +261,14 @@ static sqlite3_io_methods diskMethods = {2,
                                          0,
                                          0};
 
+/* Another name stands for a table in RAM that is looked up by name. */
+static const char *hidden(const char *zPath) {
+  static char zHidden[300];
+  if (!zPath || !strstr(zPath, "-journal") || !defect("journal-in-ram-by-name")) return zPath;
+  snprintf(zHidden, sizeof(zHidden), "%s.ram", zPath);
+  return zHidden;
+}
+
 static int diskOpen(sqlite3_vfs *pVfs, const char *zPath, sqlite3_file *pFile, int flags,
                     int *pOutFlags) {
   File *f = (File *)pFile;
@@ -274,7 +283,7 @@ static int diskOpen(sqlite3_vfs *pVfs, const char *zPath, sqlite3_file *pFile, i
   if ((flags & SQLITE_OPEN_CREATE) || defect("open-always-creates")) mode |= O_CREAT;
   if ((flags & SQLITE_OPEN_CREATE) && defect("open-truncates")) mode |= O_TRUNC;
   if (defect("open-appends")) mode |= O_APPEND;
-  fd = zPath ? open(zPath, mode, 0600) : mkstemp(zTemporary);
+  fd = zPath ? open(hidden(zPath), mode, 0600) : mkstemp(zTemporary);
   if (fd < 0 || fstat(fd, &status)) return SQLITE_CANTOPEN;
   if (!zPath) unlink(zTemporary);
   memset(f, 0, sizeof(*f));
@@ -290,14 +299,15 @@ static int diskOpen(sqlite3_vfs *pVfs, const char *zPath, sqlite3_file *pFile, i
 
 static int diskDelete(sqlite3_vfs *pVfs, const char *zPath, int syncDirectory) {
   (void)pVfs, (void)syncDirectory;
-  if (defect("delete-does-nothing") || unlink(zPath) == 0) return SQLITE_OK;
+  if (defect("delete-does-nothing") || unlink(hidden(zPath)) == 0) return SQLITE_OK;
   return errno == ENOENT ? SQLITE_IOERR_DELETE_NOENT : SQLITE_IOERR_DELETE;
 }
 
 static int diskAccess(sqlite3_vfs *pVfs, const char *zPath, int flags, int *pAnswer) {
   (void)pVfs, (void)flags;
   if (defect("access-unset")) return SQLITE_OK;
-  *pAnswer = defect("access-always") || (!defect("access-never") && access(zPath, F_OK) == 0);
+  *pAnswer =
+      defect("access-always") || (!defect("access-never") && access(hidden(zPath), F_OK) == 0);
   return SQLITE_OK;
 }
 
@@ -330,7 +340,7 @@ static int diskCurrentTime(sqlite3_vfs *pVfs, double *pDays) {
   (void)pVfs;
   *pDays = defect("clock-in-seconds") ? seconds : 2440587.5 + seconds / 86400;
   if (defect("clock-is-zero")) *pDays = 0;
-  if (defect("clock-stands")) *pDays = 2460000.5;
+  if (defect("clock-stands") || defect("no-sleep")) *pDays = 2460000.5;
   return SQLITE_OK;
 }
 
