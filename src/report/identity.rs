@@ -10,8 +10,9 @@ use serde::{Deserialize, Serialize};
 use crate::inputs::{Flag, Location, Words, builtin};
 use crate::suite::MAX_FILE_BYTES;
 
-/// Options that say where or how fast a run goes, and not what it tests.
-const LOCAL_OPTIONS: [&str; 4] = ["--jobs", "--json", "--junit", "-o"];
+/// Options that say how fast a run goes or what it writes, and not what it tests.
+const LOCAL_OPTIONS: &[&str] =
+    &["--jobs", "--verbosity", "-o", "--json", "--junit", "--lcov", "--html", "--minimize"];
 
 /// A line by which one file brings in another: in C, a script or a configuration.
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
@@ -74,8 +75,10 @@ impl Fingerprints {
     pub fn identity(&mut self, words: &Words, left_out: &[&str]) -> Identity {
         let mut code = words.build.code.clone();
         let mut includes = Vec::new();
+        let command = words.build.compiler.clone();
+        let command = command.or_else(|| shlex::split(&std::env::var("CC").ok()?));
         let mut compiler: Vec<String> =
-            words.build.compiler.iter().flatten().map(|word| last_part(word).into()).collect();
+            command.iter().flatten().map(|word| last_part(word).into()).collect();
         for flag in &words.build.flags {
             compiler.push(match flag {
                 Flag::Plain(word) => word.clone(),

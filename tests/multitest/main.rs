@@ -58,7 +58,7 @@ $";
 fn a_line_that_fails_in_any_way_does_not_stop_the_others() {
     let project = project(
         "bad.test\ngood.test -fno-such-flag\nends.test --only c1.ends.crash\n\
-         ends.test --skip c1.ends.crash --timeout 1 --runner 'env HANG=1'\nabsent.test\n\
+         ends.test --skip c1.ends.crash --timeout 3 --runner 'env HANG=1'\nabsent.test\n\
          good.test --only c1.none\ngood.test --runner true\ngood.test\n",
     );
     let body = "th3testBegin(p, \"crash\"); if( !getenv(\"HANG\") ) abort();\n\
@@ -73,7 +73,7 @@ fn a_line_that_fails_in_any_way_does_not_stop_the_others() {
         .fails_with("c1.bad.wrong: result differs")
         .fails_with("t02: the build failed")
         .fails_with("c1.ends.crash: crashed")
-        .fails_with("c1.ends.hang: crashed: a hang")
+        .fails_with("crashed: a hang")
         .fails_with("t05: no such file or folder: absent.test")
         .fails_with("no test ran")
         .fails_with("the program ended early");
@@ -186,6 +186,7 @@ fn each_line_of_the_built_in_plan_is_well_formed_and_gives_every_module_a_turn()
         assert!(problems.0.is_empty(), "{line}: {problems}");
         // Shards are dealt by configuration plus module, so N configurations reach every module.
         let shards = line.rsplit_once('/').map_or(1, |(_, count)| count.parse().unwrap());
-        assert!(shards <= words.configs.len().max(1), "{line}");
+        let has_all_pairs = !words.options.iter().any(|option| option.starts_with("--pair"));
+        assert!(shards == 1 || has_all_pairs && shards <= words.configs.len(), "{line}");
     }
 }

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use proptest::prelude::*;
 use th3gen::report::capture::Capture;
+use th3gen::report::junit;
 use th3gen::results::Results;
 
 use crate::support::{Project, c_module};
@@ -223,5 +224,30 @@ proptest! {
         let at = at.index(bytes.len());
         bytes.splice(at..bytes.len().min(at + lost), noise);
         prop_assert!(read(&[&bytes]).0.errors() > 0, "{}", String::from_utf8_lossy(&bytes));
+    }
+
+    #[test]
+    fn any_jumble_of_lines_is_read_and_each_error_is_printed_and_counted(
+        pieces in prop::collection::vec(any::<(prop::sample::Index, prop::sample::Index, u8)>(), 0..40),
+    ) {
+        let all = [&LOGS.verbose, &LOGS.known, &LOGS.crashed, "\tplug: found 1\n\tplug: acknowledged 2\n é."];
+        let all = all.concat();
+        let lines = Vec::from_iter(all.split_inclusive('\n').filter(|line| !line.starts_with("-D")));
+        let bytes = pieces.iter().flat_map(|(line, cut, how)| {
+            let line = line.get(&lines).as_bytes();
+            let (start, end) = line.split_at(cut.index(line.len()));
+            [start, end, line, line, line][usize::from(how % 5)]
+        });
+        let bytes: Vec<u8> = bytes.copied().collect();
+        let (kept, errors) = read(&[&bytes]);
+        prop_assert_eq!(kept.errors() == 0, errors.is_empty());
+        prop_assert!(errors.lines().all(|line| line.starts_with(' ')));
+        let mut out = Vec::new();
+        let mut capture = Capture::new(false, &mut out);
+        capture.read("board.log", &mut &bytes[..]).unwrap();
+        prop_assert_eq!(capture.finish().unwrap().errors(), kept.errors());
+        let mut xml = Vec::new();
+        junit::write(junit::suites(&kept), 0, &mut xml).unwrap();
+        prop_assert_eq!(kept.errors() > 0, String::from_utf8(xml).unwrap().contains("<failure"));
     }
 }
