@@ -10,7 +10,7 @@ use crate::suite::{Action, Config, Module, Op};
 
 /// Only a configuration's `properties` key sets these, but the library asks for them.
 const DECLARED: &str = "ENCRYPTED NO_LOCKS EXCLUSIVE_LOCKS NO_TEMP_FILES NO_CLOCK NO_RANDOMNESS \
-    OPAQUE_FILES TRUSTED_IOCAP X87 INEXACT_DECIMALS SMALL_MEMORY LARGE_FILES FILES_TO_4G";
+    JOURNAL_ELSEWHERE OPAQUE_FILES TRUSTED_IOCAP X87 INEXACT_DECIMALS SMALL_MEMORY LARGE_FILES FILES_TO_4G";
 
 pub struct Properties(BTreeSet<String>);
 
