@@ -165,6 +165,7 @@ static void th3moduleFree(th3state *p) {
 void th3moduleRun(th3state *p, const th3cursor *pStop) {
   th3cursor cursor = {0, 0};
   th3holdings before;
+  th3i64 nTestBefore = th3total.nTest;
   int slot;
   p->nCaseHash = p->iFormatted = p->moduleFailed = p->caseFailed = p->lookasideOff = 0;
   p->now.columnNames = p->now.iDb = p->now.isInputSpent = 0;
@@ -196,6 +197,9 @@ void th3moduleRun(th3state *p, const th3cursor *pStop) {
     th3libraryIsSpoiled = 1;
   }
   if (p->moduleSelection == TH3_SELECT_ALL && !p->isSkipped) th3checkStillFails(p, p->moduleFailed);
-  th3mustStop(p);
+  if (!th3mustStop(p) && !p->moduleFailed && th3total.nTest == nTestBefore &&
+      p->moduleSelection == TH3_SELECT_ALL && !th3options.skip.n) {
+    th3testSkip(p, "it made no check");
+  }
   th3moduleFree(p);
 }

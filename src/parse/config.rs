@@ -127,12 +127,15 @@ impl Entry {
         Ok(Self { key, value, place })
     }
 
+    fn unquoted(&self) -> &str {
+        self.value.trim_matches(['"', '\''])
+    }
+
     fn apply(&self, config: &mut Config) -> Result<(), Problem> {
-        let text = self.value.as_str();
-        let unquoted = text.trim_matches(['"', '\'']);
+        let text = self.unquoted();
         match self.key.as_str() {
             "include" => {}
-            "sql" => config.sql.push((text.to_owned(), self.place.clone())),
+            "sql" => config.sql.push((self.value.clone(), self.place.clone())),
             "properties" => config.properties.extend(values::properties(text)?),
             "heap" => config.heap = Some(int_size(text, 1024)?.unsigned_abs()),
             "lookaside" => config.lookaside = Some(slots(text)?),
@@ -148,11 +151,11 @@ impl Entry {
                 config.storage = match bare(text).as_str() {
                     "ram" => None,
                     "native" => Some("native".to_owned()),
-                    _ => Some(unquoted.to_owned()),
+                    _ => Some(text.to_owned()),
                 };
             }
-            "vfs" => config.vfs = Some(unquoted.to_owned()),
-            "directory" => config.directory = Some(unquoted.to_owned()),
+            "vfs" => config.vfs = Some(text.to_owned()),
+            "directory" => config.directory = Some(text.to_owned()),
             "sector_size" => config.sector_size = Some(power_of_two(text, "a sector size")?),
             "device" => config.device = device(text)?,
             "configure" => config.configure = Some(values::identifier(text)?.to_owned()),
@@ -219,7 +222,7 @@ fn read_chain(location: &Location, problems: &mut Problems) -> Result<Vec<Entry>
         let include = own.iter().find(|entry| entry.key == "include").cloned();
         entries.splice(0..0, own);
         let Some(include) = include else { return Ok(entries) };
-        location = location.folder().join_or_preset(include.value.trim_matches(['"', '\'']));
+        location = location.folder().join_or_preset(include.unquoted());
         included_at = include.place;
     }
 }

@@ -37,7 +37,7 @@ fn text_gives_the_same_program_however_it_was_saved() {
 
     let project = Project::default();
     files.iter().for_each(|(name, text)| project.write(name, text.replace('\n', " \t\n")));
-    project.write("my.cfg", " Page Size=1K\n\nENCODING\t= utf16LE  # comment");
+    project.write("my.cfg", " Page Size=\"1K\"\n\nENCODING\t= utf16LE  # comment");
     project.th3gen("make my.rc").passes();
 }
 

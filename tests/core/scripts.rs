@@ -186,3 +186,11 @@ fn errors_in_c_point_into_the_module() {
         .fails_with("c.test:1: c1.c: the module returned 3");
     project.th3gen("make bad.test").refuses_with("bad.test:4:");
 }
+
+#[test]
+fn a_module_that_makes_no_check_is_counted_as_not_run() {
+    let project = project(crate::PASSING);
+    project.write("idle.test", c_module("idle", "", "(void)p;"));
+    let run = project.th3gen("make .").passes().prints("Skip c1.idle: it made no check");
+    run.prints("Modules that no configuration ran: 1");
+}

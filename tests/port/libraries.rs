@@ -70,9 +70,7 @@ fn sql_under_faults_and_the_port_checks_pass_on_libsql() {
 #[test]
 #[cfg(target_arch = "x86_64")]
 fn wrong_floating_point_is_named() {
-    make("port.rc -mfpmath=387 -ffast-math")
-        .fails_with("x87 precision")
-        .fails_with("-ffast-math");
+    make("port.rc -mfpmath=387 -ffast-math").fails_with("x87 precision").fails_with("-ffast-math");
 }
 
 #[test]
