@@ -58,7 +58,8 @@ static int th3isEmptyFile(sqlite3 *db) {
 */
 static int th3isNeededToRead(th3state *p, const th3setting *pSetting) {
   const char *zPragma = pSetting->zPragma;
-  if (!zPragma || strcmp(zPragma, "locking_mode") == 0) return 1;
+  if (!zPragma) return !pSetting->isForNewFiles;
+  if (strcmp(zPragma, "locking_mode") == 0) return 1;
   return strcmp(zPragma, "page_size") == 0 && !th3property(p, "!ENCRYPTED !HAS_CODEC");
 }
 
