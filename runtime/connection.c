@@ -112,6 +112,11 @@ int th3connect(th3state *p, th3connection *pConnection, const char *zFile, int i
   pConnection->db = db;
   pConnection->pUnset = pConfig->aSetting;
   pConnection->rcSettings = th3applySettings(p, pConnection, inspection);
+  /* If a fault cut the user's SQL or what follows short, the connection may lack its key. */
+  if (!inspection && th3faultIsOver(p) && pConfig->aSetting->zSql && !pConfig->aSetting->zPragma) {
+    th3disconnect(p, pConnection);
+    return pConnection->rcSettings != SQLITE_OK ? pConnection->rcSettings : SQLITE_ABORT;
+  }
   for (pLimit = pConfig->aLimit; pLimit->zName && !inspection; pLimit++) {
     if (pLimit->category >= 0) sqlite3_limit(db, pLimit->category, pLimit->value);
   }
