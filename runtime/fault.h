@@ -166,6 +166,7 @@ typedef struct th3strikeState {
   int strikeMark;      /* The operation in which the fault last struck, or -1 */
   int endMark;         /* The operation that ended the attempt, or TH3_MARK_END */
   int mayReportInRows; /* The statement is a check, which lists a failed read as a finding */
+  int isVacuum;
 } th3strikeState;
 
 extern th3strikeState th3strike;
@@ -231,6 +232,9 @@ void th3noteDamage(th3state *p);
 
 /* Why the integrity and content checks do not apply to some database after this kind, or null. */
 const char *th3whyUnchecked(int kind);
+
+/* True if a file belongs to a database whose commits are not synced. */
+int th3hasUnsyncedCommits(const char *zFile);
 
 /* True if no database may rightly be corrupt after this kind of fault. */
 int th3isSafeFrom(int kind);

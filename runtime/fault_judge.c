@@ -42,6 +42,12 @@ static int th3isChecked(int iDatabase, int kind) {
          th3always(iDatabase).isReadable;
 }
 
+int th3hasUnsyncedCommits(const char *zFile) {
+  int i = 0;
+  while (i < TH3_DATABASE_COUNT && !th3belongsTo(zFile, th3databasePath(i))) i++;
+  return i < TH3_DATABASE_COUNT && th3promiseAt(i)->durability == TH3_MAY_LOSE_ANY;
+}
+
 int th3isSafeFrom(int kind) {
   int i;
   for (i = 0; i < TH3_DATABASE_COUNT; i++) {

@@ -140,7 +140,9 @@ static int th3messageFits(const char *zMessage) {
   for (i = 0; i < TH3_COUNT(aKnown); i++) {
     if ((aKnown[i].kinds & th3strike.kinds) && th3glob(aKnown[i].zPattern, zMessage)) return 1;
   }
-  return 0;
+  /* VACUUM says these when it cannot learn the size of its new file. */
+  return th3strike.isVacuum &&
+         (th3glob("output file already exists", zMessage) || th3glob("out of memory", zMessage));
 }
 
 int th3faultEnded(th3state *p, int rc) {
@@ -153,15 +155,15 @@ int th3faultEnded(th3state *p, int rc) {
 
 int th3faultBefore(th3state *p, sqlite3 *db) {
   (void)db;
-  th3strike.mayReportInRows = 0;
+  th3strike.mayReportInRows = th3strike.isVacuum = 0;
   if (th3strike.phase == TH3_PHASE_REFERENCE) th3referenceBefore(p);
   return th3faultIsOver(p) ? SQLITE_ABORT : SQLITE_OK;
 }
 
 void th3faultAtStatement(sqlite3_stmt *pStmt) {
-  if (th3strike.phase == TH3_PHASE_ARMED && th3strike.kinds == TH3_FAULT_IOERR) {
-    th3strike.mayReportInRows = sqlite3_strlike("%pragma%\\_check%", sqlite3_sql(pStmt), '\\') == 0;
-  }
+  if (th3strike.phase != TH3_PHASE_ARMED || th3strike.kinds != TH3_FAULT_IOERR) return;
+  th3strike.mayReportInRows = sqlite3_strlike("%pragma%\\_check%", sqlite3_sql(pStmt), '\\') == 0;
+  th3strike.isVacuum = sqlite3_strlike("%vacuum%", sqlite3_sql(pStmt), 0) == 0;
 }
 
 void th3faultAtConnect(sqlite3 *db) { th3watchProgress(db); }

@@ -13,6 +13,7 @@ typedef struct th3diskName {
 typedef struct th3diskFile {
   th3image durable;
   th3i64 size; /* As SQLite sees it */
+  th3i64 firstSize;
 } th3diskFile;
 
 typedef struct th3pendingChange {
@@ -29,7 +30,8 @@ typedef struct th3crash {
   th3fateRule rule;
   int iChosen;
   th3u64 *pRandom;
-  int lossRate; /* At random, one change or sector in this many goes wrong */
+  int lossRate;       /* At random, one change or sector in this many goes wrong */
+  th3i64 sparedBelow; /* In the file in hand, damage spreads to no byte before this */
   th3buffer sector;
 } th3crash;
 
@@ -76,7 +78,7 @@ static int th3diskAddFile(th3disk *pDisk, const th3image *pContent) {
   if (!pFile) return -1;
   memset(pFile, 0, sizeof(*pFile));
   if (pContent) th3imageCopy(&pFile->durable, pContent);
-  pFile->size = pFile->durable.nByte;
+  pFile->size = pFile->firstSize = pFile->durable.nByte;
   return (int)(pFile - TH3_FILES(pDisk));
 }
 
@@ -198,8 +200,9 @@ static void th3writeSector(th3crash *pCrash, const th3change *pWrite, th3i64 sta
   if (fate != TH3_ZERO && fate != TH3_GARBAGE) return;
   if (!(pDisk->device & SQLITE_IOCAP_POWERSAFE_OVERWRITE)) {
     th3i64 size = TH3_MAX(end, pImage->nByte);
-    start -= start % pDisk->sectorSize;
-    end = TH3_MIN(start + pDisk->sectorSize, size);
+    th3i64 sectorStart = start - start % pDisk->sectorSize;
+    start = TH3_MIN(start, TH3_MAX(sectorStart, pCrash->sparedBelow));
+    end = TH3_MIN(sectorStart + pDisk->sectorSize, size);
   }
   th3bufferTruncate(&pCrash->sector, 0);
   zFill = (char *)th3bufferGrow(&pCrash->sector, (int)(end - start));
@@ -281,6 +284,7 @@ void th3diskCrash(const th3disk *pDisk, th3fateRule rule, int iChosen, th3u64 *p
   }
   for (iName = 0; iName < TH3_LENGTH(&pDisk->names, th3diskName); iName++) {
     int iFile = TH3_NAMES(pDisk)[iName].iDurable;
+    const char *zPath = TH3_ITEMS(&pDisk->pLog->names, char *)[iName];
     th3image *pImage;
     for (i = 0; i < nPending; i++) {
       const th3pendingChange *pPending = TH3_PENDING(pDisk) + i;
@@ -289,8 +293,18 @@ void th3diskCrash(const th3disk *pDisk, th3fateRule rule, int iChosen, th3u64 *p
         iFile = pPending->pChange->type == TH3_CHANGE_CREATE ? pPending->iFile : -1;
       }
     }
-    pImage = iFile < 0 ? 0 : th3snapshotAdd(pFiles, TH3_ITEMS(&pDisk->pLog->names, char *)[iName]);
-    if (pImage) th3crashFile(&crash, fates.z, iFile, pImage);
+    pImage = iFile < 0 ? 0 : th3snapshotAdd(pFiles, zPath);
+    if (!pImage) continue;
+    /*
+    ** SQLite pads a commit to the end of its sector only when it syncs it. Otherwise it relies on an
+    ** append to the WAL sparing the frames before, which a checkpoint may already have used.
+    */
+    crash.sparedBelow = 0;
+    if (th3glob("*[-.]wal", zPath)) {
+      const th3diskFile *pFile = TH3_FILES(pDisk) + iFile;
+      crash.sparedBelow = th3hasUnsyncedCommits(zPath) ? pFile->size : pFile->firstSize;
+    }
+    th3crashFile(&crash, fates.z, iFile, pImage);
   }
   th3bufferFree(&fates);
   th3bufferFree(&crash.sector);

@@ -70,6 +70,11 @@ const DEFECTS: &[Defect] = &[
         "if( pWal->syncHeader ){\n      rc = «sqlite3OsSync(pWal->pWalFd, CKPT_SYNC_FLAGS(sync_flags))»",
     ),
     Defect {
+        what: "no padding of a WAL commit to its sector",
+        site: "int sectorSize = «sqlite3SectorSize(pWal->pWalFd)»;",
+        change: "(ON ? 1 : $)",
+    },
+    Defect {
         what: "no sync of the folder for synchronous=EXTRA",
         site: "pPager->zJournal, «pPager->extraSync»);",
         change: "(!ON && $)",

@@ -1,6 +1,6 @@
 //! Faults of storage: what settings and devices promise, and where faults cannot reach.
 
-use crate::loops::{case, count};
+use crate::loops::{SETUP, case, count};
 use crate::support::{Project, script};
 
 const UPDATE: &str = "UPDATE t SET a = a + 1;";
@@ -145,4 +145,30 @@ fn the_id_of_a_power_loss_repeats_on_other_machines() {
     project
         .th3gen("make lib:modules/fault/commit_* cortex-m3.rc --fault all --fault-limit 40")
         .passes();
+}
+
+#[test]
+fn a_sound_sqlite_passes_with_unsynced_wal_commits_and_through_vacuum() {
+    let body = "--testcase partial-checkpoint
+CREATE INDEX i ON t(a); UPDATE t SET a = a + 1; UPDATE t SET a = a + 1;
+--run
+--db 1
+--open test.db
+BEGIN; SELECT * FROM t;
+--run
+--db 0
+PRAGMA wal_checkpoint; UPDATE t SET b = 'later';
+--run
+--close 1
+--testcase appends-to-an-earlier-case
+PRAGMA synchronous = full; ANALYZE;
+--result
+--testcase vacuum
+VACUUM INTO 'copy.db';
+--result";
+    let project = Project::with(&[
+        ("m.test", &script("m", &format!("{SETUP}\n{body}"))),
+        ("normal.cfg", "journal_mode = wal\nsynchronous = normal"),
+    ]);
+    project.th3gen("make m.test normal.cfg --fault crash,ioerr").passes();
 }
