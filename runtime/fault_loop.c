@@ -17,6 +17,7 @@
 /* What a script says about the faults of one case. */
 typedef struct th3caseFaults {
   int flags;
+  int forced;   /* The other kinds, which options add */
   int isExempt; /* By --nofault */
   int hasC;
   int hasCase; /* The scan ended at a case */
@@ -349,30 +350,37 @@ static int th3adjacentFaults(th3state *p, th3cursor cursor) {
   return flags;
 }
 
+/* Run the loops for those of these kinds that the case has not had, on the script from pNext. */
+static void th3runScriptLoops(th3state *p, int kinds, int isForced, const th3cursor *pNext) {
+  th3subject subject;
+  memset(&subject, 0, sizeof(subject));
+  subject.flags = (kinds & ~th3faults.kindsDone) | (th3faults.current.flags & TH3_FAULT_ATOMIC);
+  th3faults.kindsDone |= kinds;
+  subject.isForced = isForced;
+  subject.hasC = th3faults.current.hasC;
+  subject.pCheckpoint = &th3faults.checkpoint;
+  subject.body = *pNext;
+  subject.recover = th3faults.current.recover;
+  th3runLoops(p, &subject);
+}
+
 void th3faultAtStep(th3state *p, th3op op, const th3cursor *pNext) {
   th3caseFaults *pCase = &th3faults.current;
-  th3subject subject;
-  int kinds = 0;
   if (!th3faults.isActive || p->mode != TH3_MODE_LIVE) return;
   if (op == TH3_OP_CASE) {
     *pCase = th3scanCase(p, *pNext);
-    kinds = (th3options.faults | th3selectFaultKinds(th3bufferText(&p->now.id))) & ~pCase->flags;
-    if (kinds && (pCase->isExempt || th3faults.isExempt)) {
+    pCase->forced =
+        (th3options.faults | th3selectFaultKinds(th3bufferText(&p->now.id))) & ~pCase->flags;
+    if (pCase->forced && (pCase->isExempt || th3faults.isExempt)) {
       th3total.aCount[TH3_COUNT_NOFAULT] += p->caseSelection != TH3_SELECT_NONE;
-      return;
+      pCase->forced = 0;
     }
+    /* A case with fault commands of its own is atomic only from where they stand. */
+    if ((pCase->flags & TH3_FAULT_ATOMIC) && (pCase->flags & TH3_FAULT_ALL)) return;
   } else if (op == TH3_OP_FAULT) {
-    kinds = th3adjacentFaults(p, *pNext) & ~th3faults.kindsDone;
+    th3runScriptLoops(p, th3adjacentFaults(p, *pNext), 0, pNext);
   }
-  th3faults.kindsDone |= kinds;
-  memset(&subject, 0, sizeof(subject));
-  subject.flags = kinds | (pCase->flags & TH3_FAULT_ATOMIC);
-  subject.isForced = op == TH3_OP_CASE;
-  subject.hasC = pCase->hasC;
-  subject.pCheckpoint = &th3faults.checkpoint;
-  subject.body = *pNext;
-  subject.recover = pCase->recover;
-  th3runLoops(p, &subject);
+  if (op != TH3_OP_NOFAULT) th3runScriptLoops(p, pCase->forced, 1, pNext);
 }
 
 void th3faultTest(th3state *p, int flags, th3function xPrepare, th3function xBody,
