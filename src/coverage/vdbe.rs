@@ -60,33 +60,41 @@ impl VdbeCoverage {
     }
 }
 
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the pattern is ours")
+}
+
+fn number(digits: &[u8]) -> u32 {
+    String::from_utf8_lossy(digits).parse().unwrap_or(0)
+}
+
 /// The lines of the points in preprocessed source.
 fn points_in(source: &[u8]) -> Vec<u32> {
-    let pattern = |text| Regex::new(text).expect("the pattern is ours");
-    let number = |digits: &[u8]| String::from_utf8_lossy(digits).parse::<u32>().unwrap_or(0);
     // Before 3.25, a "line" of 1 or 2 stood for a branch that can go only one way.
     let tagged = pattern(r"(?-u)sqlite3VdbeSetLineNumber\([^,()]*,\s*(\d{2,})");
     let mut lines = Vec::from_iter(tagged.captures_iter(source).map(|call| number(&call[1])));
     // A table of instructions has no tags, but one line for each, counted from its `iLn`.
     let tables = pattern(r"(?s-u)\biLn = \((\d+)\s*\+\s*(\d+)\);(.*?)\};");
-    let (entries, conditional) = (pattern(r"(?-u)\{\s*(\w+)\s*,"), conditional_opcodes(source));
+    let (entries, conditional) = (pattern(r"(?-u)\{\s*(\d+)\s*,"), conditional_opcodes(source));
     for table in tables.captures_iter(source) {
-        let entries = entries.captures_iter(&table[3]).zip(number(&table[1]) + number(&table[2])..);
-        lines.extend(entries.filter(|(op, _)| conditional.contains(&op[1].to_vec())).map(|e| e.1));
+        let opcodes = entries.captures_iter(&table[3]).map(|entry| number(&entry[1]));
+        let numbered = opcodes.zip(number(&table[1]) + number(&table[2])..);
+        lines.extend(numbered.filter(|(op, _)| conditional.contains(op)).map(|(_, line)| line));
     }
     lines
 }
 
-/// The numbers of the opcodes whose code in `sqlite3VdbeExec` reports a branch.
-fn conditional_opcodes(source: &[u8]) -> Vec<Vec<u8>> {
-    let cases = Regex::new(r"(?m-u)((?:^case \d+:\s*)+)\{((?s:.)*?)^\}").expect("it is ours");
-    let labels = Regex::new(r"(?-u)\d+").expect("it is ours");
-    // Some leave the report to the opcode that follows, such as `OP_Prev` to `OP_Next`.
-    let reports = Regex::new("vdbeTakeBranch|goto next_tail").expect("it is ours");
-    let reporting = cases.captures_iter(source).filter(|case| reports.is_match(&case[2]));
-    reporting
-        .flat_map(|case| Vec::from_iter(labels.find_iter(&case[1]).map(|n| n.as_bytes().to_vec())))
-        .collect()
+/// The opcodes that report a branch. In `sqlite3VdbeExec`, each one's code runs from a `case` at the
+/// margin to a brace there.
+fn conditional_opcodes(source: &[u8]) -> Vec<u32> {
+    let labels = pattern(r"(?m-u)^case (\d+):");
+    // Some leave the report to the code of another, such as `OP_Prev` to `OP_Next`.
+    let report_or_end = pattern(r"(?m)vdbeTakeBranch|goto next_tail|^\}");
+    let reporting = labels.captures_iter(source).filter(|label| {
+        let next = report_or_end.find_at(source, label.get_match().end());
+        next.is_some_and(|next| next.as_bytes() != b"}")
+    });
+    reporting.map(|label| number(&label[1])).collect()
 }
 
 impl fmt::Display for VdbeCoverage {

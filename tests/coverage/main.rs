@@ -3,7 +3,7 @@
 #[path = "../support/mod.rs"]
 pub mod support;
 
-use support::{Project, Run, script};
+use support::{Project, Run, c_module, script};
 
 /// The build that defines core branch coverage.
 const CORE: &str = "CC=gcc -O0 ~COVERAGE_TEST --coverage";
@@ -213,6 +213,16 @@ fn vdbe_points_count_as_reached_only_when_they_have_gone_every_way() {
     assert_eq!(both, [one[0] + 1, one[1]]);
     let tags = source(&project).lines().filter(|line| line.contains(" VdbeCoverage")).count();
     assert!(both[1].abs_diff(tags as u32) < 50, "{both:?} against {tags}");
+    // These run instructions from tables, whose points must be known before they run.
+    let tables = r#"sqlite3_blob *pBlob;
+        th3testBegin(p, "1");
+        th3dbEval(p, 0, "PRAGMA auto_vacuum=2; PRAGMA default_cache_size; PRAGMA integrity_check;"
+          "CREATE TABLE t(id INTEGER PRIMARY KEY AUTOINCREMENT, b);"
+          "INSERT INTO t(b) VALUES('x'); INSERT INTO t(b) VALUES('y');");
+        th3testCheckInt(p, 0, sqlite3_blob_open(th3dbPointer(p, 0), "main", "t", "b", 1, 0, &pBlob));
+        sqlite3_blob_close(pBlob);"#;
+    project.write("tables.test", c_module("tables", "", tables));
+    assert_eq!(counts(&project.th3gen("make tables.test ~VDBE_COVERAGE").passes())[1], one[1]);
     let alone = project.shell("./prog").passes().prints(" of at least ");
     assert_eq!(counts(&alone)[0], both[0]);
 }
