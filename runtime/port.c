@@ -316,7 +316,8 @@ int th3portEach(th3state *p, int flags, void (*xCheck)(th3port *t)) {
   if (th3property(p, "OMIT_WAL")) flags &= ~TH3_ON_WAL;
   memset(&t, 0, sizeof(t));
   t.p = p;
-  for (t.isShim = (flags & TH3_ON_SHIM) != 0; t.isShim <= (pTop != th3bottomVfs); t.isShim++) {
+  for (t.isShim = (flags & TH3_ON_SHIM) != 0; t.isShim < (pTop != th3bottomVfs ? 2 : 1);
+       t.isShim++) {
     t.pVfs = t.isShim ? pTop : th3bottomVfs;
     if (t.pVfs == pTop && (flags & TH3_ANY_BYTES) && th3property(p, "OPAQUE_FILES")) {
       th3testNotDone(p, "OPAQUE_FILES says that the VFS takes only what SQLite writes");

@@ -203,9 +203,9 @@ int th3preflightVfs(sqlite3_vfs *pVfs, th3buffer *pWhy) {
 /* The modules judge the answers. Here a method need only come back. */
 static void th3preflightFile(th3port *t) {
   char a[512];
-  sqlite3_int64 nByte;
+  sqlite3_int64 nByte = 0;
   sqlite3_file *pFile;
-  int isHeld;
+  int isHeld = 0;
   /* Only this answer keeps the scratch names off the user's own files. */
   th3portExists(t, t->zPath, SQLITE_ACCESS_EXISTS);
   pFile = th3portOpen(t);

@@ -65,7 +65,9 @@ static void th3vfsDlError(sqlite3_vfs *pVfs, int n, char *zOut) {
   if (pVfs && pVfs->xDlError) pVfs->xDlError(pVfs, n, zOut);
 }
 
-static void (*th3vfsDlSym(sqlite3_vfs *pVfs, void *pLibrary, const char *zSymbol))(void) {
+typedef void (*th3symbol)(void);
+
+static th3symbol th3vfsDlSym(sqlite3_vfs *pVfs, void *pLibrary, const char *zSymbol) {
   pVfs = th3nativeVfs;
   return pVfs->xDlSym(pVfs, pLibrary, zSymbol);
 }
