@@ -44,7 +44,7 @@ static int th3propertyHolds(const char *z, int n) {
 }
 
 const char *th3propertyUnmet(const char *z, int *pn) {
-  for (; *(z += strspn(z, " ")) != 0; z += *pn) {
+  for (*pn = 0; *(z += strspn(z, " ")) != 0; z += *pn) {
     int isNegated = *z == '!';
     *pn = (int)strcspn(z, " ");
     if (th3propertyHolds(z + isNegated, *pn - isNegated) == isNegated) return z;

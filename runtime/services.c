@@ -65,10 +65,9 @@ static void th3vfsDlError(sqlite3_vfs *pVfs, int n, char *zOut) {
   if (pVfs && pVfs->xDlError) pVfs->xDlError(pVfs, n, zOut);
 }
 
-typedef void (*th3symbol)(void);
-
-static th3symbol th3vfsDlSym(sqlite3_vfs *pVfs, void *pLibrary, const char *zSymbol) {
+static void (*th3vfsDlSym(sqlite3_vfs *pVfs, void *pLibrary, const char *zSymbol))(void) {
   pVfs = th3nativeVfs;
+  /* cppcheck-suppress CastIntegerToAddressAtReturn ; it misreads the declaration of xDlSym */
   return pVfs->xDlSym(pVfs, pLibrary, zSymbol);
 }
 

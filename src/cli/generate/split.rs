@@ -75,7 +75,7 @@ fn earlier_parts(folder: &Utf8Path) -> Result<Vec<Utf8PathBuf>> {
         let Ok(path) = Utf8PathBuf::try_from(entry?.path()) else { continue };
         let number =
             path.file_name().and_then(|name| name.strip_prefix("part")?.strip_suffix(".c"));
-        if !number.is_some_and(|number| number.parse::<u32>().is_ok()) {
+        if number.is_none_or(|number| number.parse::<u32>().is_err()) {
             continue;
         }
         let mut start = [0; BANNER.len()];
