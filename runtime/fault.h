@@ -167,6 +167,7 @@ typedef struct th3strikeState {
   int endMark;         /* The operation that ended the attempt, or TH3_MARK_END */
   int mayReportInRows; /* The statement is a check, which lists a failed read as a finding */
   int isVacuum;
+  int isCompiled; /* It got as far as running */
 } th3strikeState;
 
 extern th3strikeState th3strike;

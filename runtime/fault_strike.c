@@ -155,13 +155,14 @@ int th3faultEnded(th3state *p, int rc) {
 
 int th3faultBefore(th3state *p, sqlite3 *db) {
   (void)db;
-  th3strike.mayReportInRows = th3strike.isVacuum = 0;
+  th3strike.mayReportInRows = th3strike.isVacuum = th3strike.isCompiled = 0;
   if (th3strike.phase == TH3_PHASE_REFERENCE) th3referenceBefore(p);
   return th3faultIsOver(p) ? SQLITE_ABORT : SQLITE_OK;
 }
 
 void th3faultAtStatement(sqlite3_stmt *pStmt) {
   if (th3strike.phase != TH3_PHASE_ARMED || th3strike.kinds != TH3_FAULT_IOERR) return;
+  th3strike.isCompiled = 1;
   th3strike.mayReportInRows = sqlite3_strlike("%pragma%\\_check%", sqlite3_sql(pStmt), '\\') == 0;
   th3strike.isVacuum = sqlite3_strlike("%vacuum%", sqlite3_sql(pStmt), 0) == 0;
 }
@@ -181,6 +182,18 @@ static void th3noteOutcome(int iOutcome, int rc) {
   if (rc == SQLITE_CORRUPT || rc == SQLITE_NOTADB) th3found.facts.meetsDamage = 1;
 }
 
+/*
+** A compiler that has been interrupted goes on a little, and may complain of something else. One that
+** cannot read whether another connection has changed the schema goes by the schema that it has.
+*/
+static int th3compilerMayComplain(const th3state *p, const sqlite3 *db) {
+  int i, hasOther = 0;
+  for (i = 0; i < TH3_CONNECTIONS; i++)
+    hasOther |= p->aConnection[i].file.n && p->aConnection[i].db != db;
+  return th3strike.kinds == TH3_FAULT_INTERRUPT ||
+         (th3strike.kinds == TH3_FAULT_IOERR && !th3strike.isCompiled && hasOther);
+}
+
 /* An operation under a fault must end as it does without one, or with an error that fits. */
 static void th3judgeOutcome(th3state *p, sqlite3 *db, int rc, int rcClean) {
   int hasStruck = th3strike.strikeMark >= 0,
@@ -195,8 +208,8 @@ static void th3judgeOutcome(th3state *p, sqlite3 *db, int rc, int rcClean) {
   if (rc != SQLITE_OK && th3faultEnded(p, rc)) return;
   if (rc != SQLITE_OK && hasStruck && th3messageFits(zMessage)) {
     /* The attempt is over. */
-  } else if (rc == SQLITE_ERROR && hasJustStruck && th3strike.kinds == TH3_FAULT_INTERRUPT) {
-    /* A compiler that has been interrupted goes on a little, and may complain of something else. */
+  } else if (rc == SQLITE_ERROR && hasJustStruck && th3compilerMayComplain(p, db)) {
+    /* So is this one. */
   } else if ((rc & 0xff) == rcClean) {
     /* The expected error may have lost its message, and a check may list the fault in its rows. */
     int mayDiffer =
