@@ -10,31 +10,30 @@ static void th3scriptAdvance(th3cursor *pCursor, int n) {
   pCursor->i = 0;
 }
 
-/* An operation is a number of one byte. Past the end, all numbers are 0. */
-static int th3scriptNumber(th3cursor *pCursor) {
-  int value = 0, shift = 0, c = 0x80;
-  for (; (c & 0x80) && pCursor->pChunk->z; shift += 7) {
-    c = (unsigned char)pCursor->pChunk->z[pCursor->i];
-    th3scriptAdvance(pCursor, 1);
-    value |= (c & 0x7f) << shift;
-  }
-  return value;
+static th3op th3scriptPeek(th3cursor cursor) {
+  return cursor.pChunk->z ? (th3op)cursor.pChunk->z[cursor.i] : TH3_OP_END;
 }
 
 th3op th3scriptRead(th3cursor *pCursor, int *pLine, th3buffer *pArgument) {
   /* A copy can stay in registers. */
   th3cursor cursor = *pCursor;
-  int aNumber[3], i, n;
-  for (i = 0; i < 3; i++) aNumber[i] = th3scriptNumber(&cursor);
-  if (pLine) *pLine = aNumber[1];
+  th3op op = th3scriptPeek(cursor);
+  int aNumber[2] = {0, 0}, i, n;
+  if (op != TH3_OP_END) th3scriptAdvance(&cursor, 1);
+  for (i = 0; op != TH3_OP_END && i < 2; th3scriptAdvance(&cursor, 1)) {
+    int digit = cursor.pChunk->z[cursor.i] - ' ', isLast = digit < TH3_NUMBER_BASE;
+    aNumber[i] = aNumber[i] * TH3_NUMBER_BASE + (isLast ? digit : digit - TH3_NUMBER_BASE);
+    i += isLast;
+  }
+  if (pLine) *pLine = aNumber[0];
   if (pArgument) th3bufferTruncate(pArgument, 0);
-  for (n = aNumber[2]; n > 0; n -= i) {
+  for (n = aNumber[1]; n > 0; n -= i) {
     i = TH3_MIN(n, cursor.pChunk->n - cursor.i);
     if (pArgument) th3bufferAppend(pArgument, cursor.pChunk->z + cursor.i, i);
     th3scriptAdvance(&cursor, i);
   }
   *pCursor = cursor;
-  return (th3op)aNumber[0];
+  return op;
 }
 
 void th3scriptSkipBlock(th3cursor *pCursor) {
@@ -119,8 +118,6 @@ static void th3scriptCheck(th3state *p, th3op op, const char *z) {
     }
   }
 }
-
-static th3op th3scriptPeek(th3cursor cursor) { return (th3op)th3scriptNumber(&cursor); }
 
 /* Run the calls that follow a --cases, whose SQL is the argument in hand. */
 static void th3scriptCalls(th3state *p, th3cursor *pNext) {

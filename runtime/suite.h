@@ -8,9 +8,11 @@
 
 /*
 ** A script is a stream of steps, cut into chunks that fit a C89 string literal. A step is its
-** operation, its line, the size of its argument, and the argument. Numbers are written seven bits a
-** byte, lowest first, with the top bit set on all bytes but the last.
+** operation, its line, the size of its argument, and the argument. Numbers are printable, as escapes
+** slow the compiler: highest digit first, each added to a space, and to the base if it is not the last.
 */
+#define TH3_NUMBER_BASE 47
+
 typedef struct th3chunk {
   const char *z; /* Null after the last chunk */
   int n;

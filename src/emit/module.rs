@@ -12,6 +12,9 @@ use crate::suite::{Action, FileImage, Module, Op};
 /// A file's bytes reach the runtime in steps of this size, so that it needs little memory for one.
 const FILE_STEP_BYTES: usize = 1024;
 
+/// `TH3_NUMBER_BASE` in `runtime/suite.h`, which says how a step is written.
+const NUMBER_BASE: usize = 47;
+
 /// Cuts the stream of steps into literals.
 struct Chunks<'a> {
     out: &'a mut dyn Write,
@@ -46,17 +49,17 @@ impl Chunks<'_> {
     }
 
     fn step(&mut self, op: Op, line: u32, parts: &[&[u8]]) -> io::Result<()> {
-        let (mut head, mut used) = ([op as u8; 16], 1);
-        for mut number in [line as usize, parts.iter().map(|part| part.len()).sum()] {
-            loop {
-                head[used] = (number & 0x7f) as u8 | if number > 0x7f { 0x80 } else { 0 };
-                (used, number) = (used + 1, number >> 7);
-                if number == 0 {
-                    break;
-                }
+        // Filled from its end, as digits come lowest first.
+        let (mut head, mut start) = ([op as u8; 16], 16);
+        for mut number in [parts.iter().map(|part| part.len()).sum(), line as usize] {
+            let mut zero = b' ';
+            while zero == b' ' || number > 0 {
+                start -= 1;
+                head[start] = zero + (number % NUMBER_BASE) as u8;
+                (number, zero) = (number / NUMBER_BASE, b' ' + NUMBER_BASE as u8);
             }
         }
-        self.push(&head[..used])?;
+        self.push(&head[start - 1..])?;
         parts.iter().try_for_each(|part| self.push(part))
     }
 
