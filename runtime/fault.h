@@ -75,11 +75,15 @@ typedef struct th3database {
   th3promise worst; /* Over all the times that it was written */
 } th3database;
 
+/* Databases without a file commit one by one, so each goes, by its name, into a part of its own. */
+#define TH3_LIVE_PARTS 16
+
 /* What the databases without a file held on one connection. */
 typedef struct th3liveState {
   int iDb;
   int mark;
-  th3content content;
+  th3content content; /* Of all together */
+  th3u64 aPart[TH3_LIVE_PARTS];
 } th3liveState;
 
 /* What the runs of a subject have found out. A forked run sends it back. */
@@ -184,7 +188,7 @@ void th3strikeEnd(void);
 void th3readContent(sqlite3 *db, const char *zSchema, th3content *pContent, th3buffer *pWhy);
 
 /* The same for all the databases of a connection that have no file. */
-void th3readLiveContent(sqlite3 *db, th3content *pContent, th3buffer *pWhy);
+void th3readLiveContent(sqlite3 *db, th3liveState *pState, th3buffer *pWhy);
 
 /* Call xVisit for each database of a connection; zPath is empty for one without a file. */
 void th3eachDatabase(sqlite3 *db,

@@ -114,6 +114,7 @@ void th3eachDatabase(sqlite3 *db,
 
 typedef struct th3liveReading {
   th3content *pTotal;
+  th3u64 *aPart;
   th3buffer *pWhy;
 } th3liveReading;
 
@@ -124,6 +125,7 @@ static void th3addLiveContent(sqlite3 *db, const char *zSchema, const char *zPat
   if (*zPath) return;
   th3readContent(db, zSchema, &content, pReading->pWhy);
   pReading->pTotal->digest += content.digest * (th3hashText(0, zSchema) | 1);
+  pReading->aPart[th3hashText(0, zSchema) % TH3_LIVE_PARTS] += content.digest;
   pReading->pTotal->isReadable &= content.isReadable;
   pReading->pTotal->isSound &= content.isSound;
   th3query(db, &mode, "PRAGMA \"%w\".journal_mode", zSchema);
@@ -131,10 +133,13 @@ static void th3addLiveContent(sqlite3 *db, const char *zSchema, const char *zPat
   th3bufferFree(&mode);
 }
 
-void th3readLiveContent(sqlite3 *db, th3content *pContent, th3buffer *pWhy) {
+void th3readLiveContent(sqlite3 *db, th3liveState *pState, th3buffer *pWhy) {
+  th3content *pContent = &pState->content;
   th3liveReading reading;
   reading.pTotal = pContent;
+  reading.aPart = pState->aPart;
   reading.pWhy = pWhy;
+  memset(pState->aPart, 0, sizeof(pState->aPart));
   pContent->digest = 0;
   pContent->isReadable = pContent->isSound = 1;
   th3eachDatabase(db, th3addLiveContent, &reading);

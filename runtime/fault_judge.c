@@ -198,8 +198,9 @@ static void th3judgeLiveContent(th3state *p, const th3subject *pSubject, int iDb
   const th3liveState *aState = TH3_ITEMS(&th3found.liveStates, th3liveState);
   const th3liveState *pStart = 0, *pBefore = 0, *pEnd = 0;
   th3buffer why = {0, 0, 0};
-  th3content content;
-  int i, n = TH3_LENGTH(&th3found.liveStates, th3liveState), hasAny = 0, isAllowed = 0;
+  th3liveState now;
+  long allowedParts = 0;
+  int i, j, n = TH3_LENGTH(&th3found.liveStates, th3liveState), hasAny = 0;
   for (i = 0; i < n; i++) {
     if (aState[i].iDb != iDb) continue;
     if (!aState[i].content.isSound) return;
@@ -209,21 +210,22 @@ static void th3judgeLiveContent(th3state *p, const th3subject *pSubject, int iDb
     if (!pEnd || aState[i].mark > pEnd->mark) pEnd = aState + i;
   }
   if (!hasAny) return;
-  th3readLiveContent(p->aConnection[iDb].db, &content, &why);
+  th3readLiveContent(p->aConnection[iDb].db, &now, &why);
   for (i = 0; i < n; i++) {
     if (aState[i].iDb == iDb && (aState + i == pBefore || aState[i].mark == mark)) {
-      isAllowed |= aState[i].content.digest == content.digest;
+      for (j = 0; j < TH3_LIVE_PARTS; j++)
+        allowedParts |= (long)(aState[i].aPart[j] == now.aPart[j]) << j;
     }
   }
-  if (!content.isSound) {
+  if (!now.content.isSound) {
     th3error(p, "a database without a file is corrupt: %s", th3bufferText(&why));
   } else if (pSubject->hasC) {
     /* C can commit to these with nothing to show for it, so the states are not all known. */
-  } else if (!isAllowed) {
+  } else if (allowedParts != (1L << TH3_LIVE_PARTS) - 1) {
     th3error(p,
              "a database without a file holds content that the clean run had not committed then");
-  } else if ((pSubject->flags & TH3_FAULT_ATOMIC) && content.digest != pEnd->content.digest &&
-             content.digest != (pStart ? pStart->content.digest : 0)) {
+  } else if ((pSubject->flags & TH3_FAULT_ATOMIC) && now.content.digest != pEnd->content.digest &&
+             now.content.digest != (pStart ? pStart->content.digest : 0)) {
     th3notAtomic(p, "a database without a file");
   }
   th3bufferFree(&why);

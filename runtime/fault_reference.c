@@ -165,7 +165,7 @@ static void th3saveLiveState(const th3state *p, int iDb, int mark) {
   th3liveState state;
   state.iDb = iDb;
   state.mark = mark;
-  th3readLiveContent(p->aConnection[iDb].db, &state.content, 0);
+  th3readLiveContent(p->aConnection[iDb].db, &state, 0);
   th3bufferAppend(&th3found.liveStates, &state, (int)sizeof(state));
 }
 

@@ -6,6 +6,9 @@
 /* Whole files move in pieces of this size, which any storage handles. */
 #define TH3_PIECE 512
 
+/* SQLite never moves more at once, and the unix VFS relies on that. */
+#define TH3_LARGEST_PAGE 65536
+
 sqlite3_vfs *th3bottomVfs;
 void (*th3onFilesChanged)(void);
 
@@ -93,10 +96,13 @@ sqlite3_int64 th3fileSize(th3state *p, const char *zFile) {
 
 int th3fileRead(th3state *p, const char *zFile, sqlite3_int64 offset, void *pOut, int nByte) {
   th3handle h;
-  int rc = th3handleOpen(&h, th3namesVfs(), zFile, 0);
+  int rc = th3handleOpen(&h, th3namesVfs(), zFile, 0), nDone;
   (void)p;
   memset(pOut, 0, (size_t)nByte);
-  if (rc == SQLITE_OK) rc = h.pFile->pMethods->xRead(h.pFile, pOut, nByte, offset);
+  for (nDone = 0; rc == SQLITE_OK && nDone < nByte; nDone += TH3_LARGEST_PAGE) {
+    rc = h.pFile->pMethods->xRead(h.pFile, (char *)pOut + nDone,
+                                  TH3_MIN(TH3_LARGEST_PAGE, nByte - nDone), offset + nDone);
+  }
   return th3handleClose(&h, rc);
 }
 
@@ -104,10 +110,9 @@ int th3fileWrite(th3state *p, const char *zFile, sqlite3_int64 offset, const voi
   th3handle h;
   int rc = th3handleOpen(&h, th3namesVfs(), zFile, 1), nDone;
   (void)p;
-  /* SQLite never writes more than a page at once, and the unix VFS relies on that. */
-  for (nDone = 0; rc == SQLITE_OK && nDone < nByte; nDone += 65536) {
+  for (nDone = 0; rc == SQLITE_OK && nDone < nByte; nDone += TH3_LARGEST_PAGE) {
     rc = h.pFile->pMethods->xWrite(h.pFile, (const char *)pIn + nDone,
-                                   TH3_MIN(65536, nByte - nDone), offset + nDone);
+                                   TH3_MIN(TH3_LARGEST_PAGE, nByte - nDone), offset + nDone);
   }
   return th3filesChanged(th3handleClose(&h, rc));
 }

@@ -251,3 +251,10 @@ fn a_program_without_fault_injection_does_not_pass_a_fault_case() {
     let project = Project::with(&[("m.test", &case("--oom", "SELECT 1;", "1"))]);
     project.th3gen("make m.test -DTH3_OMIT_FAULTS").fails_with("TH3_OMIT_FAULTS");
 }
+
+#[test]
+fn databases_without_a_file_need_not_commit_together() {
+    let words =
+        "make lib:modules/sql/attach_transactions.test lib:configs/wal-exclusive.cfg --fault ioerr";
+    Project::default().th3gen(words).passes();
+}
