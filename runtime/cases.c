@@ -21,10 +21,15 @@ void th3heartbeat(th3state *p) {
             p->line, th3total.nTest, (th3i64)th3platformMilliseconds());
 }
 
-static void th3caseSeed(th3state *p) {
+void th3seeRandomness(th3state *p) {
+  p->seesRandomness = 1;
   p->now.seed = p->now.random = th3hash(th3options.seed, p->now.id.z, p->now.id.n);
+  th3reseed(p->now.seed);
+}
+
+static void th3caseSeed(th3state *p) {
   p->now.iOperation = 0;
-  if (p->seesRandomness) th3reseed(p->now.seed);
+  if (p->seesRandomness) th3seeRandomness(p);
   th3resetClock();
 }
 
@@ -145,7 +150,10 @@ const char *th3format(th3state *p, const char *zFormat, ...) {
   return th3bufferText(pOut);
 }
 
-int th3random(th3state *p, int limit) { return th3below(&p->now.random, limit); }
+int th3random(th3state *p, int limit) {
+  if (!p->seesRandomness) th3seeRandomness(p);
+  return th3below(&p->now.random, limit);
+}
 
 static void th3moduleFree(th3state *p) {
   int i;

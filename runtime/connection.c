@@ -240,6 +240,11 @@ static int th3runStatement(th3state *p, sqlite3_stmt *pStmt, th3rowHandler xPrep
   return rc != SQLITE_OK ? rc : rcFinal;
 }
 
+static const char *th3skipSpace(const char *z) {
+  while (*z == ' ' || *z == '\t' || *z == '\n') z++;
+  return z;
+}
+
 int th3evaluate(th3state *p, int iDb, const char *zSql, int explain, th3rowHandler xRow, void *pArg,
                 th3buffer *pMessage) {
   return th3evaluateWith(p, iDb, zSql, explain, 0, xRow, pArg, pMessage);
@@ -248,8 +253,8 @@ int th3evaluate(th3state *p, int iDb, const char *zSql, int explain, th3rowHandl
 int th3evaluateWith(th3state *p, int iDb, const char *zSql, int explain, th3rowHandler xPrepared,
                     th3rowHandler xRow, void *pArg, th3buffer *pMessage) {
   int rc = SQLITE_OK;
-  if (!p->seesRandomness) p->seesRandomness = strstr(zSql, "andom") || strstr(zSql, "ANDOM");
-  while (rc == SQLITE_OK && *(zSql += strspn(zSql, " \t\n")) != 0) {
+  if (!p->seesRandomness && (strstr(zSql, "andom") || strstr(zSql, "ANDOM"))) th3seeRandomness(p);
+  while (rc == SQLITE_OK && *(zSql = th3skipSpace(zSql)) != 0) {
     sqlite3 *db = th3dbPointer(p, iDb);
     sqlite3_stmt *pStmt = 0;
     rc = th3operationBegins(p, db);

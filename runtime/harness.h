@@ -224,6 +224,9 @@ void th3caseEnd(th3state *p);
 /* A known failure that has gone away must be taken off the list: report the running id if so. */
 void th3checkStillFails(th3state *p, int hasFailed);
 
+/* Seed this case, and from now on each case and operation, by its id. */
+void th3seeRandomness(th3state *p);
+
 /* Tell the watchdog and `th3gen make` what is running. */
 void th3heartbeat(th3state *p);
 

@@ -3,36 +3,35 @@
 */
 #include "evaluate.h"
 
-static void th3scriptAdvance(th3cursor *pCursor, int n) {
-  pCursor->i += n;
-  if (pCursor->i < pCursor->pChunk->n) return;
-  pCursor->pChunk++;
-  pCursor->i = 0;
-}
-
-static th3op th3scriptPeek(th3cursor cursor) {
-  return cursor.pChunk->z ? (th3op)cursor.pChunk->z[cursor.i] : TH3_OP_END;
-}
-
 th3op th3scriptRead(th3cursor *pCursor, int *pLine, th3buffer *pArgument) {
-  /* A copy can stay in registers. */
-  th3cursor cursor = *pCursor;
-  th3op op = th3scriptPeek(cursor);
-  int aNumber[2] = {0, 0}, i, n;
-  if (op != TH3_OP_END) th3scriptAdvance(&cursor, 1);
-  for (i = 0; op != TH3_OP_END && i < 2; th3scriptAdvance(&cursor, 1)) {
-    int digit = cursor.pChunk->z[cursor.i] - ' ', isLast = digit < TH3_NUMBER_BASE;
-    aNumber[i] = aNumber[i] * TH3_NUMBER_BASE + (isLast ? digit : digit - TH3_NUMBER_BASE);
-    i += isLast;
-  }
-  if (pLine) *pLine = aNumber[0];
+  const th3chunk *pChunk = pCursor->pChunk;
+  int at = pCursor->i, line = 0, n = 0, nNumber = 0;
+  th3op op = pChunk->z ? (th3op)pChunk->z[at++] : TH3_OP_END;
   if (pArgument) th3bufferTruncate(pArgument, 0);
-  for (n = aNumber[1]; n > 0; n -= i) {
-    i = TH3_MIN(n, cursor.pChunk->n - cursor.i);
-    if (pArgument) th3bufferAppend(pArgument, cursor.pChunk->z + cursor.i, i);
-    th3scriptAdvance(&cursor, i);
+  while (op != TH3_OP_END) {
+    if (at == pChunk->n) {
+      pChunk++;
+      at = 0;
+    }
+    if (nNumber < 2) {
+      int digit = pChunk->z[at++] - ' ';
+      n = n * TH3_NUMBER_BASE + (digit < TH3_NUMBER_BASE ? digit : digit - TH3_NUMBER_BASE);
+      if (digit < TH3_NUMBER_BASE && ++nNumber == 1) {
+        line = n;
+        n = 0;
+      }
+    } else if (n > 0) {
+      int nPart = TH3_MIN(n, pChunk->n - at);
+      if (pArgument) th3bufferAppend(pArgument, pChunk->z + at, nPart);
+      at += nPart;
+      n -= nPart;
+    } else {
+      break;
+    }
   }
-  *pCursor = cursor;
+  if (pLine) *pLine = line;
+  pCursor->pChunk = pChunk;
+  pCursor->i = at;
   return op;
 }
 
@@ -82,7 +81,7 @@ static void th3scriptFile(th3state *p, th3op op, const char *zArgument) {
   }
   th3imageResize(&p->pendingFile, number);
   /* Its schema may call random(). */
-  p->seesRandomness = 1;
+  th3seeRandomness(p);
   th3parkConnections(p, z);
   rc = th3fileStore(z, &p->pendingFile);
   if (rc != SQLITE_OK) th3error(p, "cannot write %s: %s", z, th3codeName(rc));
@@ -117,6 +116,10 @@ static void th3scriptCheck(th3state *p, th3op op, const char *z) {
     default: th3testCheck(p, z); break;
     }
   }
+}
+
+static th3op th3scriptPeek(th3cursor cursor) {
+  return cursor.pChunk->z ? (th3op)cursor.pChunk->z[cursor.i] : TH3_OP_END;
 }
 
 /* Run the calls that follow a --cases, whose SQL is the argument in hand. */
@@ -203,9 +206,12 @@ static void th3scriptStep(th3state *p, th3op op, const th3cursor *pStep, th3curs
 
 void th3scriptRun(th3state *p, th3cursor *pCursor, const th3cursor *pStop, th3op until) {
   while (!th3mustStop(p) && !th3faultIsOver(p)) {
-    th3cursor step = *pCursor;
+    th3cursor step;
     int line;
     th3op op;
+    /* Field by field, as they were just stored: one wide load would stall. */
+    step.pChunk = pCursor->pChunk;
+    step.i = pCursor->i;
     /* A branch that is not taken may jump over the stop. */
     if (pStop &&
         (step.pChunk == pStop->pChunk ? step.i >= pStop->i : step.pChunk > pStop->pChunk)) {
