@@ -180,7 +180,7 @@ void th3moduleRun(th3state *p, const th3cursor *pStop) {
   th3bufferSet(&p->now.null, "nil");
   p->seesRandomness = 1;
   th3caseSeed(p);
-  p->seesRandomness = p->pModule->aCall != 0;
+  p->seesRandomness = p->pModule->aCall || p->pModule->mayCallRandom;
   th3holdingsGet(&before);
   th3vdbeCoverageModuleBegins();
   th3faultModuleBegins(p);

@@ -5,8 +5,8 @@
 
 /*
 ** Each statement, open and close gets randomness of its own, so that what a fault changes in one
-** cannot change the next. That costs a tenth of a small statement, so a module goes on with the seed
-** of its start until it could tell. Returns SQLITE_OK unless the operation must not run.
+** cannot change the next. That costs a tenth of a small statement, so a module that could not tell
+** goes on with the seed of its start. Returns SQLITE_OK unless the operation must not run.
 */
 static int th3operationBegins(th3state *p, sqlite3 *db) {
   if (th3mustStop(p)) return SQLITE_ABORT;
@@ -253,7 +253,6 @@ int th3evaluate(th3state *p, int iDb, const char *zSql, int explain, th3rowHandl
 int th3evaluateWith(th3state *p, int iDb, const char *zSql, int explain, th3rowHandler xPrepared,
                     th3rowHandler xRow, void *pArg, th3buffer *pMessage) {
   int rc = SQLITE_OK;
-  if (!p->seesRandomness && (strstr(zSql, "andom") || strstr(zSql, "ANDOM"))) th3seeRandomness(p);
   while (rc == SQLITE_OK && *(zSql = th3skipSpace(zSql)) != 0) {
     sqlite3 *db = th3dbPointer(p, iDb);
     sqlite3_stmt *pStmt = 0;

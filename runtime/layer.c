@@ -11,6 +11,7 @@ typedef struct th3layerFile {
   int openFlags;
   int nSync;
   struct th3layerFile *pNext;
+  th3i64 aSmall[12]; /* Holds pReal for RAM storage, which saves an allocation */
 } th3layerFile;
 
 th3layerState th3layer;
@@ -133,12 +134,16 @@ static int th3callReleased(th3call *pCall, int rcWatcher, int rcStorage) {
   return th3callDone(pCall, rcWatcher != SQLITE_OK ? rcWatcher : rcStorage);
 }
 
+static void th3layerFreeReal(th3layerFile *f) {
+  if ((void *)f->pReal != f->aSmall) th3free(f->pReal);
+}
+
 static int th3layerClose(sqlite3_file *pFile) {
   th3layerFile *f = (th3layerFile *)pFile, **ppFile = &th3layerFiles;
   th3call call;
   sqlite3_file *pReal = th3callOnFile(&call, pFile, TH3_CLOSE, 0, 0, 0);
   int rcWatcher = th3layerShow(&call), rc = pReal->pMethods->xClose(pReal);
-  th3free(pReal);
+  th3layerFreeReal(f);
   th3lock();
   while (*ppFile != f) ppFile = &(*ppFile)->pNext;
   *ppFile = f->pNext;
@@ -325,14 +330,17 @@ static int th3layerOpen(sqlite3_vfs *pVfs, const char *zPath, sqlite3_file *pFil
   memset(f, 0, sizeof(*f));
   f->zPath = zPath;
   f->openFlags = flags;
-  f->pReal = (sqlite3_file *)th3alloc((size_t)pStorage->szOsFile);
+  f->pReal =
+      (sqlite3_file *)(pStorage == th3ramVfs() && pStorage->szOsFile <= (int)sizeof(f->aSmall)
+                           ? (void *)f->aSmall
+                           : th3alloc((size_t)pStorage->szOsFile));
   if (!f->pReal) return SQLITE_CANTOPEN;
   th3callOnFile(&call, pFile, TH3_OPEN, 0, 0, 0);
   rc = TH3_PASS(&call, pStorage->xOpen(pStorage, zPath, f->pReal, flags, pOutFlags));
   if (f->pReal->pMethods) {
     th3layerAdopt(f);
   } else {
-    th3free(f->pReal);
+    th3layerFreeReal(f);
   }
   return rc;
 }

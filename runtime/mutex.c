@@ -91,8 +91,16 @@ static int th3mutexNotHeld(sqlite3_mutex *pMutex) {
   return !th3realMutex.xMutexNotheld || th3realMutex.xMutexNotheld(TH3_MUTEX(pMutex)->pReal);
 }
 
+/* Plain scripts reach no error path that could misuse a mutex, and are spared the cost. */
+static int th3mutexCheckIsWanted(void) {
+  const th3module *pModule = th3theSuite.aModule;
+  while (pModule->zName && !pModule->aCall && !pModule->faults) pModule++;
+  return pModule->zName || th3self.pConfig->memdebug || th3options.faults || th3selectFaultKinds(0);
+}
+
 void th3mutexWrap(void) {
   sqlite3_mutex_methods methods;
+  if (!th3mutexCheckIsWanted()) return;
   if (sqlite3_config(SQLITE_CONFIG_GETMUTEX, &th3realMutex) != SQLITE_OK) return;
   if (!th3realMutex.xMutexAlloc) {
     /* SQLite picks its mutexes only when it starts. */

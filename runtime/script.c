@@ -80,8 +80,6 @@ static void th3scriptFile(th3state *p, th3op op, const char *zArgument) {
     return;
   }
   th3imageResize(&p->pendingFile, number);
-  /* Its schema may call random(). */
-  th3seeRandomness(p);
   th3parkConnections(p, z);
   rc = th3fileStore(z, &p->pendingFile);
   if (rc != SQLITE_OK) th3error(p, "cannot write %s: %s", z, th3codeName(rc));
@@ -156,7 +154,13 @@ static void th3scriptStep(th3state *p, th3op op, const th3cursor *pStep, th3curs
   case TH3_OP_SQL:
     if (p->now.isInputSpent) th3bufferTruncate(&p->now.input, 0);
     p->now.isInputSpent = 0;
-    th3bufferAppend(&p->now.input, z, p->argument.n);
+    if (p->now.input.n) {
+      th3bufferAppend(&p->now.input, z, p->argument.n);
+    } else {
+      th3buffer empty = p->now.input;
+      p->now.input = p->argument;
+      p->argument = empty;
+    }
     break;
   case TH3_OP_RESULT:
   case TH3_OP_JSON:

@@ -68,6 +68,7 @@ typedef struct th3module {
   unsigned long minimumKiB; /* The smallest fixed heap that it runs in */
   int faults;               /* The TH3_FAULT_ kinds that its script names */
   int computesNames;        /* True if its C may start cases that it does not declare */
+  int mayCallRandom;        /* True if its SQL may show what SQLite draws */
   const char *zCompiledOut; /* Why its code is absent, or null */
   const th3chunk *aScript;  /* A C module is a script that makes one call */
   const th3function *aCall;

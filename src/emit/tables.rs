@@ -14,6 +14,16 @@ fn render(template: &str, values: Value) -> String {
     environment.render_str(template, values).expect("the templates are ours") + "\n"
 }
 
+/// The schema in a database that the module brings may call it too.
+fn may_call_random(module: &Module) -> bool {
+    let mentions = |text: &str| text.contains("andom") || text.contains("ANDOM");
+    mentions(&module.source.text)
+        || module.steps.iter().any(|step| match &step.action {
+            Action::Read(source) => mentions(&source.text),
+            action => matches!(action, Action::File(_)),
+        })
+}
+
 fn module_values(module: &Module, strings: &mut Strings) -> Value {
     let disallowed = module.disallowed.iter().map(|name| format!("!{name}"));
     let condition: Vec<String> = module.required.iter().cloned().chain(disallowed).collect();
@@ -29,6 +39,7 @@ fn module_values(module: &Module, strings: &mut Strings) -> Value {
         minimum_kib => module.minimum_heap.div_ceil(1024).min(u32::MAX.into()),
         faults => module.faults.0,
         computes_names => u8::from(module.computes_names),
+        may_call_random => u8::from(may_call_random(module)),
         compiled_out,
         has_calls => module.steps.iter().any(|step| matches!(step.action, Action::Call(..))),
     }
