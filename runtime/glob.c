@@ -1,8 +1,10 @@
 /*
-** Glob matching for results and test ids. Only the latest star is ever retried, so no pattern
+** Glob matching for results and test ids. What follows each star is placed once, so no pattern
 ** takes exponential time.
 */
 #include "base.h"
+
+#define TH3_GLOB_HEX 2
 
 /* Read one UTF-8 character as a number that sorts as its code point does. */
 static unsigned long th3globCharacter(const char **pz) {
@@ -16,6 +18,7 @@ static int th3globIsDigit(char c, int isHex) {
   return (c >= '0' && c <= '9') || (isHex && (c | 0x20) >= 'a' && (c | 0x20) <= 'f');
 }
 
+/* Returns 0 if there is no number, 1 for a decimal one and TH3_GLOB_HEX for one in hex. */
 static int th3globNumber(const char **pz) {
   const char *z = *pz;
   int isHex;
@@ -25,7 +28,7 @@ static int th3globNumber(const char **pz) {
   if (isHex) z += 2;
   while (th3globIsDigit(*z, isHex)) z++;
   *pz = z;
-  return 1;
+  return isHex ? TH3_GLOB_HEX : 1;
 }
 
 /* *pzSet is just past the opening bracket. A closing bracket that comes first is a member. */
@@ -58,22 +61,39 @@ static int th3globElement(const char **pzPattern, const char **pz) {
   return element == '?' || element == c;
 }
 
-int th3glob(const char *zPattern, const char *z) {
-  const char *zAfterStar = 0, *zRetry = z;
-  for (;;) {
-    if (*zPattern == '*') {
-      zAfterStar = ++zPattern;
-      zRetry = z;
-      if (!*zPattern) return 1;
-    } else if (!*zPattern && !*z) {
-      return 1;
-    } else if (!*zPattern || !*z || !th3globElement(&zPattern, &z)) {
-      if (!zAfterStar || !*zRetry) return 0;
-      th3globCharacter(&zRetry);
-      zPattern = zAfterStar;
-      z = zRetry;
-    }
+/* Match up to the next star, and move past both. Returns as th3globNumber() does. */
+static int th3globPart(const char **pzPattern, const char **pz) {
+  int found = 1;
+  while (found && **pzPattern && **pzPattern != '*') {
+    int element = **pz ? th3globElement(pzPattern, pz) : 0;
+    if (element != 1) found = element;
   }
+  return found;
+}
+
+/*
+** After each star, take the match that ends soonest. That is the first one, unless it holds a
+** number in hex: one that starts later may end inside that.
+*/
+int th3glob(const char *zPattern, const char *z) {
+  if (!th3globPart(&zPattern, &z)) return 0;
+  while (*zPattern) {
+    const char *zPart = ++zPattern, *zSoonest = 0;
+    if (!*zPart) return 1;
+    for (; !zSoonest || z < zSoonest; th3globCharacter(&z)) {
+      const char *zRest = zPart, *zEnd = z;
+      int found = th3globPart(&zRest, &zEnd);
+      if (found && (*zRest || !*zEnd) && (!zSoonest || zEnd < zSoonest)) {
+        zPattern = zRest;
+        zSoonest = zEnd;
+        if (found != TH3_GLOB_HEX) break;
+      }
+      if (!*z) break;
+    }
+    if (!zSoonest) return 0;
+    z = zSoonest;
+  }
+  return !*z;
 }
 
 int th3globMayExtend(const char *zPattern, const char *zPrefix) {

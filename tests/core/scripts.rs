@@ -54,6 +54,7 @@ fn globs_match_whole_results() {
         ("SELECT 'b';", "--glob [^a-c]", false),
         ("SELECT 'abab';", "--glob *ab", true),
         ("SELECT 'abc';", "--notglob *b*", false),
+        ("SELECT '0x1f';", "--notglob *#*f*", false),
         ("SELECT 'a' || char(0) || 'b';", "--notglob *b*", false),
         ("SELECT printf('%.5000c', 'a');", "--notglob *a*a*a*a*a*a*a*a*a*a*a*a*b", true),
         ("SELECT 1, 'a'; SELECT 2, 'b';", "--tableresult\n  # a\n  2   [b]\n--end", true),
