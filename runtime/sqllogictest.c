@@ -83,15 +83,23 @@ static int th3logicRow(th3state *p, sqlite3_stmt *pStmt, void *pArg) {
   return SQLITE_OK;
 }
 
+/* Items are short and mostly differ early, where memcmp() costs more than it saves. */
+static int th3logicPrecedes(const th3logicItem *pOne, const th3logicItem *pOther) {
+  size_t i = 0, last = TH3_MIN(pOne->n, pOther->n) - 1;
+  while (i < last && pOne->z[i] == pOther->z[i]) i++;
+  return pOne->z[i] < pOther->z[i];
+}
+
 /* A merge sort, as qsort() may call malloc(). aSpare has room for half of the items. */
 static void th3logicSortItems(th3logicItem *a, int n, th3logicItem *aSpare) {
   int nLeft = n / 2;
   th3logicItem *pLeft = aSpare, *pLeftEnd = aSpare + nLeft, *pRight = a + nLeft, *pEnd = a + n;
   if (nLeft > 1) th3logicSortItems(a, nLeft, aSpare);
   if (n - nLeft > 1) th3logicSortItems(pRight, n - nLeft, aSpare);
+  if (!th3logicPrecedes(pRight, pRight - 1)) return;
   memcpy(aSpare, a, (size_t)nLeft * sizeof(*a));
   while (pLeft < pLeftEnd) {
-    if (pRight < pEnd && memcmp(pRight->z, pLeft->z, TH3_MIN(pLeft->n, pRight->n)) < 0) {
+    if (pRight < pEnd && th3logicPrecedes(pRight, pLeft)) {
       *a++ = *pRight++;
     } else {
       *a++ = *pLeft++;
@@ -99,24 +107,26 @@ static void th3logicSortItems(th3logicItem *a, int n, th3logicItem *aSpare) {
   }
 }
 
-/* Sort the values in groups of nTogether. */
+/* Sort the values in groups of nTogether. Most results are small, and need no allocation. */
 static void th3logicSort(const th3logicQuery *pQuery, int nTogether) {
-  int i, j, n = pQuery->nValue / nTogether;
+  int i, n = pQuery->nValue / nTogether;
   size_t nItem = (size_t)n + (size_t)n / 2, nByte = (size_t)pQuery->pValues->n;
-  th3logicItem *a;
+  size_t nNeeded = nItem * sizeof(th3logicItem) + nByte;
+  th3logicItem aSmall[32], *a = aSmall;
   char *z;
   if (n < 2 || th3outOfMemory) return;
-  a = (th3logicItem *)th3realloc(0, nItem * sizeof(*a) + nByte + 1);
+  if (nNeeded > sizeof(aSmall)) a = (th3logicItem *)th3realloc(0, nNeeded);
   if (!a) return;
-  z = (char *)memcpy(a + nItem, pQuery->pValues->z, nByte + 1);
+  z = (char *)memcpy(a + nItem, pQuery->pValues->z, nByte);
   for (i = 0; i < n; i++) {
+    int nLeft = nTogether;
     a[i].z = z;
-    for (j = 0; j < nTogether; j++) z = strchr(z, '\n') + 1;
+    while (nLeft > 0) nLeft -= *z++ == '\n';
     a[i].n = (size_t)(z - a[i].z);
   }
   th3logicSortItems(a, n, a + n);
   for (i = 0, z = pQuery->pValues->z; i < n; z += a[i++].n) memcpy(z, a[i].z, a[i].n);
-  th3free(a);
+  if (a != aSmall) th3free(a);
 }
 
 static void th3logicShowLines(const char *zLabel, const char *z, int n, int iFocus) {
@@ -150,6 +160,7 @@ static int th3logicCompare(th3state *p, const th3logicQuery *pQuery, const char 
 /* zResults starts at the newline that ends the line "----". */
 static void th3logicCompareAll(th3state *p, const th3logicQuery *pQuery, const char *zResults) {
   const char *zMessage = "result differs";
+  if (strcmp(zResults + 1, th3bufferText(pQuery->pValues)) == 0) return;
   while (zResults) {
     const char *zBlank = strstr(zResults, "\n\n");
     int n = zBlank ? (int)(zBlank - zResults) : (int)strlen(zResults + 1);
@@ -159,18 +170,24 @@ static void th3logicCompareAll(th3state *p, const th3logicQuery *pQuery, const c
   }
 }
 
+/* The next word of a record's first line, or the end of that line. */
+static const char *th3logicNextWord(const char *z) {
+  while ((unsigned char)*z > ' ') z++;
+  while (*z == ' ' || *z == '\t') z++;
+  return z;
+}
+
 static void th3logicRunQuery(th3state *p, int iDb, const char *zTypes, const char *zSql) {
-  const char *zDashes = strstr(zSql, "\n----\n"), *zSort;
+  const char *zDashes = strstr(zSql, "\n----\n"), *zSort = th3logicNextWord(zTypes);
   th3buffer *pSql = &p->now.input, message = {0, 0, 0};
   th3logicQuery query;
   int rc, nPending = pSql->n;
   th3resultClear(p);
   query.pValues = &p->now.result;
   query.nValue = 0;
-  query.zTypes = zTypes += strspn(zTypes, " \t");
+  query.zTypes = zTypes;
   query.nType = (int)strspn(zTypes, "IRT");
   query.nColumn = -1;
-  zSort = zTypes + query.nType + strspn(zTypes + query.nType, " \t");
   /* The end of the input buffer is borrowed, to save an allocation for each query. */
   th3bufferAppend(pSql, zSql, zDashes ? (int)(zDashes - zSql) : (int)strlen(zSql));
   rc = th3evaluateWith(p, iDb, th3bufferText(pSql) + nPending, 0, th3logicPrepared, th3logicRow,
@@ -205,9 +222,7 @@ static void th3logicRunStatement(th3state *p, int iDb, int mustFail, const char 
 }
 
 void th3testCheckRecord(th3state *p, int iDb, const char *zRecord) {
-  const char *zSql = zRecord + strcspn(zRecord, "\n");
-  const char *zRest = zRecord + strcspn(zRecord, " \t\n");
-  zRest += strspn(zRest, " \t");
+  const char *zRest = th3logicNextWord(zRecord), *zSql = zRest + strcspn(zRest, "\n");
   if (th3startsWith(zRecord, "query")) {
     th3logicRunQuery(p, iDb, zRest, zSql);
   } else if (th3startsWith(zRecord, "statement") && (*zRest == 'o' || *zRest == 'e')) {
