@@ -70,12 +70,11 @@ fn number(digits: &[u8]) -> u32 {
 
 /// The lines of the points in preprocessed source.
 fn points_in(source: &[u8]) -> Vec<u32> {
-    // Before 3.25, a "line" of 1 or 2 stood for a branch that can go only one way.
-    let tagged = pattern(r"(?-u)sqlite3VdbeSetLineNumber\([^,()]*,\s*(\d{2,})");
-    let mut lines = Vec::from_iter(tagged.captures_iter(source).map(|call| number(&call[1])));
+    let conditional = conditional_opcodes(source);
+    let mut lines = tags_in(source, &conditional);
     // A table of instructions has no tags, but one line for each, counted from its `iLn`.
     let tables = pattern(r"(?s-u)\biLn = \((\d+)\s*\+\s*(\d+)\);(.*?)\};");
-    let (entries, conditional) = (pattern(r"(?-u)\{\s*(\d+)\s*,"), conditional_opcodes(source));
+    let entries = pattern(r"(?-u)\{\s*(\d+)\s*,");
     for table in tables.captures_iter(source) {
         let opcodes = entries.captures_iter(&table[3]).map(|entry| number(&entry[1]));
         let numbered = opcodes.zip(number(&table[1]) + number(&table[2])..);
@@ -84,15 +83,43 @@ fn points_in(source: &[u8]) -> Vec<u32> {
     lines
 }
 
+/// The lines of the tags, but for those of which SQLite never tells: a tag on an instruction that
+/// reports no branch, and a general one that a tag for each case then replaces.
+fn tags_in(source: &[u8], conditional: &[u32]) -> Vec<u32> {
+    // Before 3.25, a "line" of 1 or 2 stood for a branch that can go only one way.
+    let tag = r"(?<case>\bif\([^;{]*)?sqlite3VdbeSetLineNumber\([^,()]*,\s*(?<line>\d{2,})";
+    let instruction = r"sqlite3VdbeAddOp\w+\(\s*[^,()]*,\s*(?:(?<opcode>\d+)\s*[,)])?";
+    let events = format!(r"(?-u){tag}|{instruction}|(?<detail>sqlite3Vdbe\w+)\(|\b\w+\(|[{{}}]");
+    let (mut lines, mut is_silent, mut has_general) = (Vec::new(), false, false);
+    for event in pattern(&events).captures_iter(source).filter(|e| e.name("detail").is_none()) {
+        let Some(line) = event.name("line") else {
+            // Past a brace or another call, it is no longer plain which instruction came last.
+            let opcode = event.name("opcode").map(|opcode| number(opcode.as_bytes()));
+            (is_silent, has_general) = (opcode.is_some_and(|op| !conditional.contains(&op)), false);
+            continue;
+        };
+        if is_silent {
+            continue;
+        }
+        let is_case = event.name("case").is_some();
+        if has_general && is_case {
+            lines.pop();
+        }
+        has_general = !is_case;
+        lines.push(number(line.as_bytes()));
+    }
+    lines
+}
+
 /// The opcodes that report a branch. In `sqlite3VdbeExec`, each one's code runs from a `case` at the
-/// margin to a brace there.
+/// margin to a jump before a brace there; without the jump it goes on into the next.
 fn conditional_opcodes(source: &[u8]) -> Vec<u32> {
     let labels = pattern(r"(?m-u)^case (\d+):");
     // Some leave the report to the code of another, such as `OP_Prev` to `OP_Next`.
-    let report_or_end = pattern(r"(?m)vdbeTakeBranch|goto next_tail|^\}");
+    let report_or_end = pattern(r"(?m)vdbeTakeBranch|goto next_tail|(?:break|goto \w+);\s*^\}");
     let reporting = labels.captures_iter(source).filter(|label| {
         let next = report_or_end.find_at(source, label.get_match().end());
-        next.is_some_and(|next| next.as_bytes() != b"}")
+        next.is_some_and(|next| !next.as_bytes().ends_with(b"}"))
     });
     reporting.map(|label| number(&label[1])).collect()
 }
@@ -117,9 +144,12 @@ mod tests {
     #[test]
     fn points_are_the_tags_and_the_conditional_entries_of_tables() {
         let source = "void sqlite3VdbeSetLineNumber(Vdbe*,int);
-case 7:
+case 7: {
+  counter++;
+}
 case 8: {
   vdbeTakeBranch(pOp->iSrcLine,c,2);
+  break;
 }
 case 9: {
   break;
@@ -129,8 +159,19 @@ static const int iLn = (300 +2);
 static const VdbeOpList a[] = {
   {9, 0, 0, 0},
   { 8, 0, 0, 0},
+  {7, 0, 0, 0},
 };";
-        assert_eq!(points_in(source.as_bytes()), [100, 200, 303]);
+        assert_eq!(points_in(source.as_bytes()), [100, 200, 303, 304]);
+    }
+
+    #[test]
+    fn a_tag_of_which_sqlite_never_tells_is_no_point() {
+        let source = "sqlite3VdbeAddOp1(v, 9, x); sqlite3VdbeSetLineNumber(v,10);
+sqlite3VdbeAddOp1(v, 9, x); codeCompare(p, op); sqlite3VdbeSetLineNumber(v,20);
+if( x ){ sqlite3VdbeAddOp0(v, 8); }else{ sqlite3VdbeAddOp0(v, 9); } sqlite3VdbeSetLineNumber(v,30);
+sqlite3VdbeAddOp0(v, op); sqlite3VdbeSetLineNumber(v,40);
+if(op==7)sqlite3VdbeSetLineNumber(v,50); if(op==8)sqlite3VdbeSetLineNumber(v,60);";
+        assert_eq!(tags_in(source.as_bytes(), &[7, 8]), [20, 30, 50, 60]);
     }
 
     #[test]
