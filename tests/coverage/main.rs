@@ -3,6 +3,8 @@
 #[path = "../support/mod.rs"]
 pub mod support;
 
+mod library;
+
 use support::{Project, Run, c_module, script};
 
 /// The build that defines core branch coverage.
@@ -39,13 +41,22 @@ fn last_line(run: &Run) -> &str {
     run.stderr.lines().last().unwrap()
 }
 
-/// The branches and the missed ones in the table's rows for core files.
-fn core_rows(run: &Run) -> (usize, usize) {
+/// The name, the branches and the missed ones of each core file in the report.
+fn table(run: &Run) -> impl Iterator<Item = (&str, usize, usize)> {
     let rows = run.stderr.lines().skip_while(|line| !line.starts_with("file ")).skip(1);
     let cells = rows.map(|row| Vec::from_iter(row.split_whitespace())).filter(|row| row.len() == 4);
-    cells.fold((0, 0), |sum, row| {
-        (sum.0 + row[2].parse::<usize>().unwrap(), sum.1 + row[3].parse::<usize>().unwrap())
-    })
+    cells.map(|row| (row[0], row[2].parse().unwrap(), row[3].parse().unwrap()))
+}
+
+/// The branches and the missed ones of them all.
+fn core_rows(run: &Run) -> (usize, usize) {
+    table(run).fold((0, 0), |sum, row| (sum.0 + row.1, sum.1 + row.2))
+}
+
+/// The points reached, and all points.
+fn vdbe_counts(run: &Run) -> Vec<u32> {
+    let line = run.stdout.lines().find(|line| line.ends_with(" VDBE coverage points reached"));
+    line.unwrap().split(' ').filter_map(|word| word.parse().ok()).collect()
 }
 
 #[test]
@@ -194,10 +205,6 @@ fn mcdc_wants_each_condition_to_decide_alone() {
 #[test]
 fn vdbe_points_count_as_reached_only_when_they_have_gone_every_way() {
     let project = project();
-    let counts = |run: &Run| {
-        let line = run.stdout.lines().find(|line| line.ends_with(" VDBE coverage points reached"));
-        Vec::from_iter(line.unwrap().split(' ').filter_map(|word| word.parse::<u32>().ok()))
-    };
     let is_null = |name, values: &str, result: &str| {
         let sql = format!("SELECT column1 IS NULL FROM (VALUES {values});");
         project.write(
@@ -207,9 +214,9 @@ fn vdbe_points_count_as_reached_only_when_they_have_gone_every_way() {
     };
     is_null("one_way", "(1),(2)", "0 0");
     is_null("other_way", "(NULL),(NULL)", "1 1");
-    let one = counts(&project.th3gen("make one_way.test ~VDBE_COVERAGE").passes());
+    let one = vdbe_counts(&project.th3gen("make one_way.test ~VDBE_COVERAGE").passes());
     let words = "make one_way.test other_way.test ~VDBE_COVERAGE --jobs 2 -o prog";
-    let both = counts(&project.th3gen(words).passes());
+    let both = vdbe_counts(&project.th3gen(words).passes());
     assert_eq!(both, [one[0] + 1, one[1]]);
     let tags = source(&project).lines().filter(|line| line.contains(" VdbeCoverage")).count();
     assert!(both[1].abs_diff(tags as u32) < 50, "{both:?} against {tags}");
@@ -222,7 +229,7 @@ fn vdbe_points_count_as_reached_only_when_they_have_gone_every_way() {
         th3testCheckInt(p, 0, sqlite3_blob_open(th3dbPointer(p, 0), "main", "t", "b", 1, 0, &pBlob));
         sqlite3_blob_close(pBlob);"#;
     project.write("tables.test", c_module("tables", "", tables));
-    assert_eq!(counts(&project.th3gen("make tables.test ~VDBE_COVERAGE").passes())[1], one[1]);
+    assert_eq!(vdbe_counts(&project.th3gen("make tables.test ~VDBE_COVERAGE").passes())[1], one[1]);
     let alone = project.shell("./prog").passes().prints(" of at least ");
-    assert_eq!(counts(&alone)[0], both[0]);
+    assert_eq!(vdbe_counts(&alone)[0], both[0]);
 }
