@@ -1,8 +1,12 @@
 //! Generates, builds and runs standalone C test programs for SQLite.
 //!
-//! Data flows one way, and each layer uses only those before it: `problem`, `process`, `suite`,
-//! `results`, `inputs`, `parse`, `emit`, `toolchain`, `run`, `report`, `make`, the tools, `cli`.
-//! `docs/architecture.md` explains them. The command line is the interface that stays stable.
+//! Data flows one way, through the layers that `docs/architecture.md` lists. The command line is
+//! the interface that stays stable.
+
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
+
+// `build.rs` takes the amalgamation from it.
+use libsqlite3_sys as _;
 
 pub mod authoring;
 pub mod check;

@@ -1,58 +1,62 @@
-//! Child processes that never outlive their job: each leads a process group, which is killed when
-//! its handle is dropped or the user interrupts.
+//! Child processes that never outlive their job: each leads a process group, which is ended when
+//! its handle is dropped.
 
-use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{Read, Seek};
+use std::io::{Read, Seek, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus, Stdio};
-use std::sync::atomic::{AtomicI32, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
-use std::time::Duration;
+use std::sync::atomic::{AtomicI32, AtomicUsize, Ordering};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+
+/// How long a child has to clean up before it is killed. A compiler removes its temporary files.
+const GRACE: Duration = Duration::from_secs(2);
+/// How often a wait looks for an interrupt.
+pub const POLL: Duration = Duration::from_millis(20);
+/// Enough to need a new block on most file systems.
+const BLOCK: [u8; 4096] = [0; 4096];
 
 /// The user asked to stop, by this signal.
 #[derive(Debug, thiserror::Error)]
-#[error("interrupted")]
+#[error("interrupted by {}", signal_hook::low_level::signal_name(*.0).unwrap_or("a signal"))]
 pub struct Interrupted(pub i32);
 
 static INTERRUPT: AtomicI32 = AtomicI32::new(0);
-/// The signal that ends each group, by its leader.
-static GROUPS: Mutex<BTreeMap<i32, Signal>> = Mutex::new(BTreeMap::new());
+static CHILDREN: AtomicUsize = AtomicUsize::new(0);
 
-fn groups() -> MutexGuard<'static, BTreeMap<i32, Signal>> {
-    GROUPS.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn kill_group(leader: i32, signal: Signal) {
-    if let Some(leader) = Pid::from_raw(leader) {
-        // It may have gone already.
-        let _ = kill_process_group(leader, signal);
-    }
-}
-
-/// From now on a signal kills all children and fails the work in hand, which cleans up as it
-/// unwinds. If that takes long, as when the output is blocked, the signal ends this process too.
-pub fn catch_interrupts() -> Result<()> {
-    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP, SIGQUIT])?;
-    std::thread::spawn(move || {
-        if let Some(signal) = signals.forever().next() {
-            INTERRUPT.store(signal, Ordering::SeqCst);
-            groups().iter().for_each(|(leader, signal)| kill_group(*leader, *signal));
-            std::thread::sleep(Duration::from_secs(2));
-            std::process::exit(128 + signal);
-        }
-    });
-    Ok(())
+/// Fails the work in hand, which ends its children and cleans up as it unwinds.
+pub fn interrupt(signal: i32) {
+    INTERRUPT.store(signal, Ordering::SeqCst);
 }
 
 pub fn check_interrupt() -> Result<(), Interrupted> {
     match INTERRUPT.load(Ordering::SeqCst) {
         0 => Ok(()),
         signal => Err(Interrupted(signal)),
+    }
+}
+
+/// Once this is false after an interrupt, no more can start.
+pub fn has_children() -> bool {
+    CHILDREN.load(Ordering::SeqCst) > 0
+}
+
+/// One of [`CHILDREN`].
+struct Counted;
+
+impl Counted {
+    fn new() -> Self {
+        CHILDREN.fetch_add(1, Ordering::SeqCst);
+        Self
+    }
+}
+
+impl Drop for Counted {
+    fn drop(&mut self) {
+        CHILDREN.fetch_sub(1, Ordering::SeqCst);
     }
 }
 
@@ -63,55 +67,67 @@ pub struct Child {
     /// its number cannot pass to a stranger.
     exit: mpsc::Receiver<()>,
     status: Option<ExitStatus>,
+    grace: Duration,
+    _counted: Counted,
 }
 
 impl Child {
     /// Starts `command` with no input. Output goes to files, which a stray grandchild cannot block.
     pub fn spawn(command: &mut Command, stdout: &File, stderr: &File) -> Result<Self> {
-        Self::start(command, stdout, stderr, Signal::KILL)
+        Self::start(command, stdout, stderr, GRACE)
     }
 
-    /// Starts another `th3gen`. It is ended by a signal that it can catch, as only it knows the
-    /// groups of its own children.
+    /// Starts another `th3gen`. It gets longer to end, as only it knows the groups of its children.
     pub fn spawn_th3gen(command: &mut Command, stdout: &File, stderr: &File) -> Result<Self> {
-        Self::start(command, stdout, stderr, Signal::TERM)
+        Self::start(command, stdout, stderr, 10 * GRACE)
     }
 
-    fn start(command: &mut Command, stdout: &File, stderr: &File, ending: Signal) -> Result<Self> {
+    fn start(command: &mut Command, stdout: &File, stderr: &File, grace: Duration) -> Result<Self> {
         command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
-        let mut groups = groups();
+        let counted = Counted::new();
         check_interrupt()?;
         let leader = command
             .process_group(0)
             .spawn()
             .with_context(|| format!("cannot run {}", command.get_program().display()))?;
         let pid = Pid::from_child(&leader);
-        groups.insert(pid.as_raw_pid(), ending);
         let (exited, exit) = mpsc::channel();
         std::thread::spawn(move || {
             let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
             let _ = rustix::io::retry_on_intr(|| waitid(WaitId::Pid(pid), options));
             drop(exited);
         });
-        Ok(Self { leader, exit, status: None })
+        Ok(Self { leader, exit, status: None, grace, _counted: counted })
+    }
+
+    fn exits_within(&self, patience: Duration) -> bool {
+        self.exit.recv_timeout(patience) != Err(mpsc::RecvTimeoutError::Timeout)
     }
 
     /// The exit status, or `None` if the process is still running after `patience`.
     pub fn wait_for(&mut self, patience: Duration) -> Result<Option<ExitStatus>> {
-        let has_exited = self.exit.recv_timeout(patience) != Err(mpsc::RecvTimeoutError::Timeout);
-        check_interrupt()?;
-        if has_exited { self.stop().map(Some) } else { Ok(None) }
+        let start = Instant::now();
+        loop {
+            let has_exited = self.exits_within(patience.min(POLL));
+            check_interrupt()?;
+            if has_exited {
+                return self.stop().map(Some);
+            } else if start.elapsed() >= patience {
+                return Ok(None);
+            }
+        }
     }
 
-    /// Kills whatever is left of the group.
+    /// Asks the group to end, and kills whatever is left of it once its leader has.
     pub fn stop(&mut self) -> Result<ExitStatus> {
         if let Some(status) = self.status {
             return Ok(status);
         }
-        let leader = Pid::from_child(&self.leader).as_raw_pid();
-        let ending = groups().get(&leader).copied();
-        kill_group(leader, ending.unwrap_or(Signal::KILL));
-        groups().remove(&leader);
+        // It may have gone already.
+        let send = |signal| _ = kill_process_group(Pid::from_child(&self.leader), signal);
+        send(Signal::TERM);
+        self.exits_within(self.grace);
+        send(Signal::KILL);
         Ok(*self.status.insert(self.leader.wait()?))
     }
 }
@@ -120,6 +136,18 @@ impl Drop for Child {
     fn drop(&mut self) {
         let _ = self.stop();
     }
+}
+
+/// What to say when a temporary file cannot be made or written.
+pub fn no_temporary_files() -> String {
+    let folder = tempfile::env::temp_dir();
+    format!("cannot write in the temporary folder {} (see TMPDIR)", folder.display())
+}
+
+/// Fails if a child that has ended may have lost some of its `output` for want of room.
+pub fn check_room(mut output: &File) -> Result<()> {
+    let length = output.seek(std::io::SeekFrom::End(0))?;
+    output.write_all(&BLOCK).and_then(|()| output.set_len(length)).with_context(no_temporary_files)
 }
 
 /// What a finished process wrote.
@@ -131,10 +159,14 @@ pub struct Output {
 
 /// Runs `command` to its end.
 pub fn run(command: &mut Command) -> Result<Output> {
-    let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    let file = || tempfile::tempfile().with_context(no_temporary_files);
+    let (stdout, mut stderr) = (file()?, file()?);
+    // A tool that fills the disk must have room to say so.
+    stderr.write_all(&BLOCK).and_then(|()| stderr.rewind()).with_context(no_temporary_files)?;
     let mut child = Child::spawn(command, &stdout, &stderr)?;
     let status = child.wait_for(Duration::MAX)?.context("the process did not end")?;
-    let stderr = String::from_utf8_lossy(&read_back(stderr)?).into_owned();
+    check_room(&stdout)?;
+    let stderr = String::from_utf8_lossy(&read_back(stderr)?).replace('\0', "");
     Ok(Output { status, stdout: read_back(stdout)?, stderr })
 }
 

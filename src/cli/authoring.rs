@@ -1,12 +1,14 @@
 //! The options of `make` that help to write tests.
 
-use std::io::{self, Write};
+use std::io::Write;
 
 use annotate_snippets::Renderer;
 use anyhow::Result;
+use camino::{Utf8Path, Utf8PathBuf};
 use clap::ValueHint;
 
-use super::{Outcome, terminal};
+use super::Outcome;
+use super::terminal::{self, Stdout};
 use crate::authoring::trace_file::{self, TraceFile};
 use crate::authoring::{bless, pass_rates};
 use crate::make::{Launcher, Plan};
@@ -22,11 +24,19 @@ pub struct AuthoringOptions {
     #[arg(long)]
     pass_rates: bool,
     /// Save the events of --trace as JSON lines (.jsonl) or XML (.xml)
-    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
-    trace_file: Option<TraceFile>,
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, value_parser = trace_file)]
+    trace_file: Option<(Utf8PathBuf, TraceFile)>,
+}
+
+fn trace_file(text: &str) -> Result<(Utf8PathBuf, TraceFile), &'static str> {
+    Ok((text.into(), text.parse()?))
 }
 
 impl AuthoringOptions {
+    pub fn output(&self) -> Option<&Utf8Path> {
+        self.trace_file.as_ref().map(|(path, _)| path.as_path())
+    }
+
     /// Before the run.
     pub fn prepare(&self, launcher: &mut Launcher<'_>) {
         launcher.hints.extend(self.bless.then(|| bless::HINT.to_owned()));
@@ -36,9 +46,9 @@ impl AuthoringOptions {
     /// After the summary. Gives the command's outcome.
     pub fn finish(&self, plan: &Plan, results: &Results, outcome: Outcome) -> Result<Outcome> {
         if self.pass_rates {
-            pass_rates::write(results, &mut io::stdout().lock())?;
+            pass_rates::write(results, &mut Stdout)?;
         }
-        if let Some(file) = &self.trace_file
+        if let Some((_, file)) = &self.trace_file
             && file.write(results)? == 0
         {
             terminal::say(
@@ -49,7 +59,7 @@ impl AuthoringOptions {
             return Ok(outcome);
         }
         let blessing = bless::bless(&plan.suite, results)?;
-        io::stdout().write_all(blessing.diff.as_bytes())?;
+        Stdout.write_all(blessing.diff.as_bytes())?;
         if !blessing.refusals.0.is_empty() {
             terminal::say(&blessing.refusals.render(&Renderer::styled()));
         }

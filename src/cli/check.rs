@@ -8,6 +8,7 @@ use clap::{CommandFactory, Parser};
 
 use super::Outcome;
 use super::arguments::{self, Arguments};
+use super::terminal::{self, Stdout};
 use crate::problem::Problems;
 use crate::{check, parse};
 
@@ -36,13 +37,10 @@ pub fn run(words: &[String]) -> Result<Outcome> {
     let suite = parse::draft_suite(&words, &[], &mut problems);
     problems.0.extend(check::suite(&suite)?.0);
     if !problems.0.is_empty() {
-        super::terminal::say(&(problems.render(&Renderer::styled()) + "\n"));
+        terminal::say(&(problems.render(&Renderer::styled()) + "\n"));
     }
     let (count, modules) = (problems.0.len(), words.modules.len());
     let configs = words.configs.len();
-    writeln!(
-        std::io::stdout(),
-        "{count} problems in {modules} modules and {configs} configurations"
-    )?;
+    writeln!(Stdout, "{count} problems in {modules} modules and {configs} configurations")?;
     Ok(if count == 0 { Outcome::Passed } else { Outcome::Failed })
 }

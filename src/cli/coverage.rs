@@ -64,8 +64,13 @@ impl CoverageOptions {
         if self.is_by_unit() && (build.toolchain.compiler.is_clang || plan.build.runner.is_some()) {
             bail!("--reaching and --minimize need gcc, and no --runner");
         }
-        self.html.as_deref().map(lcov::check_html).transpose()?;
-        self.minimize.as_deref().map(minimal::check_output).transpose()?;
+        if let Some(folder) = &self.html {
+            lcov::check_html(folder).and_then(|()| files::make_folder(folder))?;
+            files::check_writable(&folder.join("index.html"))?;
+        }
+        if let Some(path) = &self.minimize {
+            minimal::check_output(path).and_then(|()| files::check_writable(path))?;
+        }
         let meter = Meter::new(build, self.mcdc)?;
         self.lines(&meter.source)?;
         let names = meter.source.files().chain(meter.source.functions().into_values());

@@ -2,12 +2,12 @@
 
 use std::fs;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use camino::Utf8PathBuf;
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, Parser, ValueHint};
 
-use super::Outcome;
-use crate::files;
+use super::{Outcome, arguments};
+use crate::files::{self, Draft};
 use crate::inputs::builtin;
 use crate::problem::{Problem, Problems};
 
@@ -17,10 +17,10 @@ Examples:
 
 /// Writes the built-in library, the board files and the bundled SQLite to a folder
 #[derive(Parser)]
-#[command(name = "export", bin_name = "th3gen export", no_binary_name = true, after_help = EXAMPLES)]
+#[command(name = "export", after_help = EXAMPLES)]
 struct Options {
     /// Gets modules/, configs/, runtime/boards/, sqlite3.c and sqlite3.h. No file is overwritten
-    #[arg(value_name = "DIR")]
+    #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
     folder: Utf8PathBuf,
 }
 
@@ -29,7 +29,7 @@ pub fn command() -> clap::Command {
 }
 
 pub fn run(words: &[String]) -> Result<Outcome> {
-    let Options { folder } = Options::try_parse_from(words)?;
+    let Options { folder } = arguments::parse(command(), words)?;
     let sqlite = builtin::sqlite();
     let library =
         ["modules", "configs", "runtime/boards"].into_iter().flat_map(builtin::files_under);
@@ -47,10 +47,10 @@ pub fn run(words: &[String]) -> Result<Outcome> {
             problems.push(problem.hint("export to another folder, or move that file away"));
         }
     }
-    for (path, bytes) in problems.or(missing)? {
-        let parent = path.parent().unwrap_or(&folder);
-        fs::create_dir_all(parent).with_context(|| format!("cannot make {parent}"))?;
-        files::write_whole(&path, files::DATA, |out| out.write_all(bytes))?;
-    }
+    let drafts = problems.or(missing)?.into_iter().map(|(path, bytes)| {
+        files::make_folder(path.parent().unwrap_or(&folder))?;
+        Draft::new(&path, files::DATA, |out| out.write_all(bytes))
+    });
+    files::commit_all(drafts.collect::<Result<Vec<_>>>()?)?;
     Ok(Outcome::Passed)
 }

@@ -2,21 +2,22 @@
 
 mod split;
 
-use std::io::{self, BufWriter, Write};
+use std::io::{BufWriter, Write};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use camino::Utf8PathBuf;
 use clap::{CommandFactory, Parser, ValueHint};
 
 use super::Outcome;
 use super::arguments::{self, Arguments};
+use super::terminal::Stdout;
 use crate::inputs::options::SuiteOptions;
 use crate::{emit, files, parse};
 
 const EXAMPLES: &str = "\
 Examples:
   th3gen make quick.rc                  Test the bundled SQLite with the built-in library
-  th3gen *.test *.cfg > prog.c          Write a program; build it with: cc -o prog prog.c sqlite3.c
+  th3gen *.test *.cfg > prog.c          Write a program, for: cc -o prog prog.c sqlite3.c
   th3gen demo.rc --seed 7 -o prog.c     Bake a run option in, for a device with no command line";
 
 /// Writes one C program that runs every test module under every configuration
@@ -61,8 +62,8 @@ pub fn run(words: &[String]) -> Result<Outcome> {
     match &options.output {
         Some(path) => files::write_whole(path, files::DATA, write)?,
         None => {
-            let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-            write(&mut out).and_then(|()| out.flush()).context("cannot write the program")?;
+            let mut out = BufWriter::with_capacity(1 << 16, Stdout);
+            write(&mut out).and_then(|()| out.flush())?;
         }
     }
     Ok(Outcome::Passed)

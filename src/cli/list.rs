@@ -1,12 +1,13 @@
 //! `th3gen list`
 
-use std::io::{self, BufWriter, Write};
+use std::io::{BufWriter, Write};
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
 use super::Outcome;
 use super::arguments::{self, Arguments};
+use super::terminal::Stdout;
 use crate::inputs::options::SuiteOptions;
 
 const EXAMPLES: &str = "\
@@ -26,7 +27,7 @@ pub fn command() -> clap::Command {
 pub fn run(words: &[String]) -> Result<Outcome> {
     let suite =
         Arguments::<Options>::without_build(command(), words)?.suite(&SuiteOptions::default())?;
-    let mut out = BufWriter::new(io::stdout().lock());
+    let mut out = BufWriter::new(Stdout);
     for config in &suite.configs {
         writeln!(out, "config {}\t{}", config.name, config.file)?;
     }

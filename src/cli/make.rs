@@ -1,17 +1,18 @@
 //! `th3gen make`
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
 use anyhow::{Result, bail};
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 use clap::{CommandFactory, Parser, ValueHint};
 
+use super::Outcome;
 use super::arguments::{self, Arguments};
 use super::authoring::AuthoringOptions;
 use super::coverage::CoverageOptions;
 use super::result_files::ResultFiles;
-use super::{Outcome, terminal};
+use super::terminal::{self, Stdout};
 use crate::coverage::{Meter, Run, VdbeCoverage};
 use crate::files;
 use crate::inputs::options::{BuildOptions, SuiteOptions};
@@ -64,14 +65,19 @@ pub fn run(words: &[String]) -> Result<Outcome> {
     let Options { result_files, suite, .. } = &mut arguments.options;
     result_files.prepare(&arguments.words, suite.run.shard)?;
     let suite = arguments.suite(&arguments.options.suite)?;
-    arguments.check_output(arguments.options.output.as_deref())?;
-    arguments.check_output(arguments.options.coverage.lcov.as_deref())?;
+    let options = &mut arguments.options;
+    if options.build_only && options.output.is_none() {
+        let default = options.output.insert("prog".into());
+        if default.symlink_metadata().is_ok() {
+            bail!("{default} exists: say where the program goes with -o");
+        }
+    }
+    let Options { output, coverage, authoring, .. } = &arguments.options;
+    for path in [output.as_deref(), coverage.lcov.as_deref(), authoring.output()] {
+        arguments.check_output(path)?;
+    }
     let Arguments { options, words, .. } = arguments;
     let plan = Plan { suite, words, build: options.build, run: options.suite.run };
-    let default_output = Utf8Path::new("prog");
-    if options.build_only && options.output.is_none() && default_output.symlink_metadata().is_ok() {
-        bail!("{default_output} exists: say where the program goes with -o");
-    }
 
     let mut build = Build::prepare(&plan)?;
     let launcher =
@@ -80,8 +86,7 @@ pub fn run(words: &[String]) -> Result<Outcome> {
     let extra = meter.as_ref().map_or_else(ExtraFlags::default, Meter::flags);
     build.compile(&plan, &extra, &terminal::say)?;
     let mut program = None;
-    if let Some(output) = options.output.as_deref().or(options.build_only.then_some(default_output))
-    {
+    if let Some(output) = &options.output {
         let linked = program.insert(build.link(&plan.run.words(), &terminal::say)?);
         files::write_whole(output, files::PROGRAM, |out| {
             io::copy(&mut File::open(linked)?, out).map(drop)
@@ -99,12 +104,12 @@ pub fn run(words: &[String]) -> Result<Outcome> {
             Outcome::Failed
         });
     }
-    log::write_config_end(&results, &mut io::stdout().lock())?;
+    log::write_config_end(&results, &mut Stdout)?;
     let vdbe = VdbeCoverage::of(&results, &build.toolchain)?;
     if let Some(vdbe) = vdbe.as_ref().filter(|_| plan.run.verbosity != Some(0)) {
-        writeln!(io::stdout(), "{vdbe}")?;
+        writeln!(Stdout, "{vdbe}")?;
     }
-    log::write_summary(&results, &mut io::stdout().lock())?;
+    log::write_summary(&results, &mut Stdout)?;
     options.result_files.write(&results)?;
     let outcome = if results.errors() == 0 { Outcome::Passed } else { Outcome::Failed };
     let outcome = options.authoring.finish(&plan, &results, outcome)?;
@@ -125,7 +130,7 @@ fn run_and_print(
     program: Option<Utf8PathBuf>,
 ) -> Result<Results> {
     // On a terminal the log is its own progress.
-    let bar = match io::IsTerminal::is_terminal(&io::stdout()) {
+    let bar = match io::stdout().is_terminal() {
         true => indicatif::ProgressBar::hidden(),
         false => {
             terminal::progress_bar((plan.suite.modules.len() * plan.suite.configs.len()) as u64)
@@ -139,7 +144,7 @@ fn run_and_print(
                     bar.set_position(unit.index + 1);
                     bar.set_message(unit.module.clone());
                 }
-                log::write_event(event, before, &mut io::stdout().lock())?;
+                log::write_event(event, before, &mut Stdout)?;
             }
         }
         Ok(())

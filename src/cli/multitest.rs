@@ -1,15 +1,16 @@
 //! `th3gen multitest`
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
-use clap::{CommandFactory, FromArgMatches, Parser, ValueHint};
+use clap::{CommandFactory, Parser, ValueHint};
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::result_files::ResultFiles;
-use super::{Outcome, terminal};
+use super::terminal::{self, Stdout};
+use super::{Outcome, arguments};
 use crate::inputs::options::BuildOptions;
 use crate::multitest::{self, Common, Job, LineResult, Matrix, Plan, Reuse, Selection};
 use crate::multitest::{Store, summary};
@@ -67,8 +68,7 @@ pub fn command() -> clap::Command {
 
 pub fn run(words: &[String]) -> Result<Outcome> {
     let start = Instant::now();
-    let parser = command().bin_name("th3gen multitest").no_binary_name(true);
-    let mut options = Options::from_arg_matches(&parser.try_get_matches_from(words)?)?;
+    let mut options: Options = arguments::parse(command(), words)?;
     // No plan is a folder or C, so such a word can only be the SQLite to test.
     let is_sqlite = |word: &mut String| Utf8Path::new(word).is_dir() || word.ends_with(".c");
     if let Some(path) = options.plan.take_if(is_sqlite) {
@@ -82,13 +82,12 @@ pub fn run(words: &[String]) -> Result<Outcome> {
     plan.select(&options.selection)?;
     if options.list {
         for line in shard.take(plan.lines) {
-            writeln!(io::stdout(), "{}: {}", line.label, line.title())?;
+            writeln!(Stdout, "{}: {}", line.label, line.title())?;
         }
         return Ok(Outcome::Passed);
     }
 
-    let mut make = super::make::command().no_binary_name(true);
-    make.build();
+    let make = arguments::alone(super::make::command());
     let common = Common::new(&make, &plan, options.words, options.sqlite)?;
     let store = Store::open(&options.dir, shard)?;
     let jobs = common.jobs(&plan, &store, &terminal::say)?;
@@ -118,7 +117,7 @@ pub fn run(words: &[String]) -> Result<Outcome> {
     if shard == Shard::WHOLE {
         matrix.judge();
     }
-    conclude(&matrix, result_files, &mut io::stdout().lock())
+    conclude(&matrix, result_files, &mut Stdout)
 }
 
 /// Saves the results, and prints what follows the lines.
@@ -151,6 +150,6 @@ fn run_and_print(
     whole.enable_steady_tick(Duration::from_millis(500));
     multitest::run(jobs, home, store, cores, begin, |line| {
         whole.inc(1);
-        Ok(bars.suspend(|| summary::write_line(line, &mut io::stdout().lock()))?)
+        Ok(bars.suspend(|| summary::write_line(line, &mut Stdout))?)
     })
 }

@@ -1,15 +1,16 @@
 //! `th3gen mutate`
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
+use super::Outcome;
 use super::arguments::{self, Arguments};
 use super::result_files::ResultFiles;
-use super::{Outcome, terminal};
+use super::terminal::{self, Stdout};
 use crate::inputs::options::{BuildOptions, SuiteOptions};
 use crate::make::{Build, Plan};
 use crate::mutate::{
@@ -23,9 +24,9 @@ use crate::toolchain::Amalgamation;
 
 const EXAMPLES: &str = "\
 Examples:
-  th3gen mutate quick.rc -O2 --sample 200           Estimate the share that the suite kills
-  th3gen mutate my.test --function sqlite3BtreeOpen What my.test lets through in one function
-  th3gen mutate quick.rc sqlite3.c --since old.c    The lines that a patch has changed";
+  th3gen mutate quick.rc -O2 --sample 200          Estimate the share that the suite kills
+  th3gen mutate my.test --function absFunc         What my.test lets through in one function
+  th3gen mutate quick.rc sqlite3.c --since old.c   The lines that a patch has changed";
 
 /// How often progress is told where there is no terminal for a bar.
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(30);
@@ -91,7 +92,7 @@ pub fn run(words: &[String]) -> Result<Outcome> {
     let entry = |mutant, status, reason| Entry::new(mutant, Fate::untried(status, reason), &source);
     if only_lists {
         let mut listed = mutants.iter().map(|mutant| entry(mutant, Status::Pending, ""));
-        listed.try_for_each(|entry| writeln!(io::stdout(), "{entry}"))?;
+        listed.try_for_each(|entry| writeln!(Stdout, "{entry}"))?;
         return Ok(Outcome::Passed);
     }
 
@@ -124,7 +125,7 @@ pub fn run(words: &[String]) -> Result<Outcome> {
     let mut report = Report::new(entries, &source);
     let times = [built, ready - built, start.elapsed() - ready].map(|time| time.as_millis() as u64);
     [report.performance.setup, report.performance.initial_run, report.performance.mutation] = times;
-    let outcome = conclude(&report, &options.result_files, &mut io::stdout().lock())?;
+    let outcome = conclude(&report, &options.result_files, &mut Stdout)?;
     journal.discard();
     Ok(outcome)
 }
@@ -149,9 +150,7 @@ fn share<T>(all: &[T], shard: Shard) -> Vec<&T> {
 fn refuse_baseline(baseline: &Results) -> Result<Outcome> {
     let lines =
         baseline.sections().flat_map(|section| section.log.split_inclusive(|b| *b == b'\n'));
-    lines
-        .filter(|line| line.starts_with(b" "))
-        .try_for_each(|line| io::stdout().write_all(line))?;
+    lines.filter(|line| line.starts_with(b" ")).try_for_each(|line| Stdout.write_all(line))?;
     terminal::say("error: the baseline fails with no mutant, so no mutant was tried");
     Ok(Outcome::Failed)
 }
@@ -178,7 +177,7 @@ fn try_all<'a>(
             bar.set_message(format!("{survivors} survived"));
         }
         if shows_all || entry.fate.status == Status::Survived {
-            bar.suspend(|| writeln!(io::stdout(), "{entry}"))?;
+            bar.suspend(|| writeln!(Stdout, "{entry}"))?;
         }
         entries.push(entry);
         if bar.is_hidden() && last_told.elapsed() > PROGRESS_INTERVAL {

@@ -5,10 +5,11 @@ use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 
 use anyhow::{Context, Result, bail, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
-use clap::{CommandFactory, FromArgMatches, Parser, ValueHint};
+use clap::{CommandFactory, Parser, ValueHint};
 
-use super::Outcome;
 use super::result_files::ResultFiles;
+use super::terminal::Stdout;
+use super::{Outcome, arguments};
 use crate::inputs::Location;
 use crate::multitest::{Matrix, summary};
 use crate::mutate::Report;
@@ -53,9 +54,7 @@ fn open(path: &Utf8Path) -> Result<(impl Read, bool)> {
 }
 
 pub fn run(words: &[String]) -> Result<Outcome> {
-    let parser = command().bin_name("th3gen report").no_binary_name(true);
-    let Options { files, mut result_files } =
-        Options::from_arg_matches(&parser.try_get_matches_from(words)?)?;
+    let Options { files, mut result_files } = arguments::parse(command(), words)?;
     let identity = |path: &Utf8Path| Location::Disk(path.into()).identity();
     for output in result_files.paths() {
         let is_input = files.iter().any(|file| identity(file) == identity(output));
@@ -66,7 +65,7 @@ pub fn run(words: &[String]) -> Result<Outcome> {
         file.metadata().with_context(|| format!("cannot read {file}"))?;
     }
 
-    let out = &mut BufWriter::new(io::stdout().lock());
+    let out = &mut BufWriter::new(Stdout);
     let mut capture = Capture::new(result_files.paths().next().is_some(), out);
     let mut saved = Vec::new();
     for (before, path) in files.iter().enumerate() {

@@ -33,16 +33,16 @@ pub struct ResultFiles {
 
 /// Fails now if `path` cannot or should not be written later. Earlier results there are removed, so
 /// that they cannot pass for those of a run that does not get to its end.
-pub fn make_way(path: &Utf8Path) -> Result<()> {
-    ensure!(!path.is_dir(), "cannot write {path}: it is a folder");
-    if !path.exists() {
-        let folder = camino::absolute_utf8(path)?.parent().context("it has no folder")?.to_owned();
-        fs::create_dir_all(&folder)
-            .and_then(|()| tempfile::tempfile_in(&folder))
-            .with_context(|| format!("cannot write {path}"))?;
-    } else if path.is_file() {
+fn make_way(path: &Utf8Path) -> Result<()> {
+    if let Some(folder) = path.parent() {
+        files::make_folder(folder).with_context(|| format!("cannot write {path}"))?;
+    }
+    files::check_writable(path)?;
+    if path.is_file() {
         let mut start = Vec::new();
-        File::open(path)?.take(100).read_to_end(&mut start)?;
+        File::open(path)
+            .and_then(|file| file.take(100).read_to_end(&mut start))
+            .with_context(|| format!("cannot read {path}"))?;
         let start = String::from_utf8_lossy(&start);
         let is_ours = start.starts_with(&format!("{{\"format\":\"{}\"", saved::FORMAT))
             || start.contains(&format!("<testsuites name=\"{}\"", junit::REPORT_NAME));

@@ -65,6 +65,9 @@ impl Build {
         extra: &ExtraFlags,
         messages: Messages<'_>,
     ) -> Result<()> {
+        if let Some(trouble) = &self.toolchain.cache.trouble {
+            messages(&format!("note: nothing is cached (see TH3GEN_CACHE): {trouble}"));
+        }
         let (suite, runtime) =
             (self.scratch.path().join("suite.c"), self.scratch.path().join("runtime.c"));
         files::write_whole(&suite, files::DATA, |out| emit::suite(&plan.suite, out))?;

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
+use rustix::io::Errno;
 
 use super::{Build, Plan};
 use crate::inputs::options::RunOptions;
@@ -17,6 +18,17 @@ use crate::toolchain::{Messages, packages};
 /// An error then ends the process at once, so that it is laid to the test that was running.
 const VALGRIND: [&str; 4] =
     ["valgrind", "--quiet", "--error-exitcode=99", "--exit-on-first-error=yes"];
+
+/// Adds the likely cause to the system's refusal to start a program.
+fn explain(error: anyhow::Error) -> anyhow::Error {
+    match error.downcast_ref().and_then(Errno::from_io_error) {
+        Some(Errno::NOEXEC) => {
+            error.context("a program for another machine needs --runner, or else --build-only")
+        }
+        Some(Errno::ACCESS) => error.context("TMPDIR must name a folder where programs may run"),
+        _ => error,
+    }
+}
 
 pub struct Launcher<'a> {
     plan: &'a Plan,
@@ -123,6 +135,6 @@ impl<'a> Launcher<'a> {
             command.args(ours);
             Ok(command)
         };
-        self.schedule(build).run(launch, tell)
+        self.schedule(build).run(launch, tell).map_err(explain)
     }
 }

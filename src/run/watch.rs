@@ -1,18 +1,17 @@
 //! One process of the test program, watched to its end.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader};
+use std::io::{self, BufRead, BufReader};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
 use super::Progress;
 use super::pool::Outbox;
 use super::records::{Reached, RecordReader};
-use crate::process::{self, Child};
+use crate::process::{self, Child, POLL};
 
-const POLL: Duration = Duration::from_millis(20);
 /// A test that prints without end must not fill the disk before its time is up.
 const MAX_OUTPUT_BYTES: u64 = 1 << 30;
 /// A crash handler has this long to say the rest, and a board this long to exit.
@@ -43,6 +42,14 @@ fn read_lines(
 }
 
 impl Watch {
+    /// For the process's stdout and stderr, and to read the first.
+    fn files(&self) -> io::Result<(File, File, File)> {
+        let stdout = tempfile::NamedTempFile::with_prefix("th3gen-")?;
+        let (log, stdout) = (stdout.reopen()?, stdout.into_file());
+        let stderr = if self.merges_streams { stdout.try_clone() } else { tempfile::tempfile() };
+        Ok((stdout, stderr?, log))
+    }
+
     /// Sends what the process reports, and an error if it ends in any way but the right one.
     pub fn run(&self, command: &mut Command, outbox: &Outbox<'_, Progress>) -> Result<Reached> {
         self.run_to_retry(command, outbox, None)
@@ -56,10 +63,8 @@ impl Watch {
         outbox: &Outbox<'_, Progress>,
         hints: Option<&mut Vec<String>>,
     ) -> Result<Reached> {
-        let stdout = tempfile::NamedTempFile::with_prefix("th3gen-")?;
-        let mut log = BufReader::with_capacity(1 << 16, stdout.reopen()?);
-        let stdout = stdout.into_file();
-        let stderr = if self.merges_streams { stdout.try_clone()? } else { tempfile::tempfile()? };
+        let (stdout, stderr, log) = self.files().with_context(process::no_temporary_files)?;
+        let mut log = BufReader::with_capacity(1 << 16, log);
         let mut child = Child::spawn(command, &stdout, &stderr)?;
 
         let (mut reader, mut line) = (RecordReader::default(), Vec::new());
@@ -92,6 +97,8 @@ impl Watch {
             }
         };
         child.stop()?;
+        // A log that was cut off would look like a crash, and be laid to SQLite.
+        process::check_room(&stdout)?;
         if !line.is_empty() {
             reader.line(&line);
         }

@@ -1,7 +1,7 @@
 //! Build products kept between runs, by a hash of all that went into them.
 //!
-//! An entry is a folder, with a lock file beside it. Its seal, a checksum of its files, is written
-//! last and verified on each use, so an entry that is half made or damaged is made again.
+//! An entry is a folder, with a lock file beside it. Its seal, a checksum of its key and files, is
+//! written last and verified on each use, so an entry that is half made or damaged is made again.
 
 use std::fs::{self, File, TryLockError};
 use std::time::{Duration, SystemTime};
@@ -10,8 +10,9 @@ use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 use etcetera::BaseStrategy;
 
-use crate::process;
+use crate::{files, process};
 
+const ENTRIES: &str = "products";
 const SEAL: &str = "seal";
 /// Past this size, the entries that were used longest ago are removed.
 const MAX_BYTES: u64 = 2 << 30;
@@ -23,26 +24,29 @@ const TRIM_INTERVAL: Duration = Duration::from_secs(60 * 60);
 #[derive(Debug, Clone)]
 pub struct Cache {
     folder: Utf8PathBuf,
+    /// Why this is not the user's cache, if it is not.
+    pub trouble: Option<String>,
+}
+
+fn users_folder() -> Result<Utf8PathBuf> {
+    let root = match std::env::var_os("TH3GEN_CACHE").filter(|folder| !folder.is_empty()) {
+        Some(folder) => folder.into(),
+        None => etcetera::choose_base_strategy()?.cache_dir().join("th3gen"),
+    };
+    let folder = camino::absolute_utf8(root.join(ENTRIES))?;
+    let usable = fs::create_dir_all(&folder).and_then(|()| tempfile::tempfile_in(&folder));
+    usable.with_context(|| format!("cannot write in {folder}"))?;
+    Ok(folder)
 }
 
 impl Cache {
     /// The user's cache, or one in `fallback` if that cannot be written.
     pub fn open(fallback: &Utf8Path) -> Result<Self> {
-        let users = match std::env::var_os("TH3GEN_CACHE") {
-            Some(folder) => Some(folder.into()),
-            None => {
-                etcetera::choose_base_strategy().ok().map(|base| base.cache_dir().join("th3gen"))
-            }
-        };
-        let usable = |root: std::path::PathBuf| {
-            let folder = camino::absolute_utf8(root.join("entries")).ok()?;
-            fs::create_dir_all(&folder).and_then(|()| tempfile::tempfile_in(&folder)).ok()?;
-            Some(Self { folder })
-        };
-        users
-            .and_then(usable)
-            .or_else(|| usable(fallback.into()))
-            .context("cannot make a cache folder")
+        users_folder().map(|folder| Self { folder, trouble: None }).or_else(|error| {
+            let folder = fallback.join(ENTRIES);
+            files::make_folder(&folder)?;
+            Ok(Self { folder, trouble: Some(format!("{error:#}")) })
+        })
     }
 
     /// The folder of the entry for `key`, which holds the files `names`. If it is missing,
@@ -53,17 +57,27 @@ impl Cache {
         names: &[&str],
         make: impl FnOnce(&Utf8Path) -> Result<()>,
     ) -> Result<Utf8PathBuf> {
+        self.entry_if_true(key, names, |folder| make(folder).map(|()| true))
+    }
+
+    /// The same, but `make` says whether what it made is true to the key. If not, it serves once.
+    pub(super) fn entry_if_true(
+        &self,
+        key: blake3::Hash,
+        names: &[&str],
+        make: impl FnOnce(&Utf8Path) -> Result<bool>,
+    ) -> Result<Utf8PathBuf> {
         let folder = self.folder.join(&key.to_hex()[..32]);
-        let lock =
-            File::create(folder.with_extension("lock")).context("cannot write to the cache")?;
+        let unwritable = || format!("cannot write the cache's {folder} (see TH3GEN_CACHE)");
+        let lock = File::create(folder.with_extension("lock")).with_context(unwritable)?;
         // Not a blocking call, which Ctrl-C could not end.
         while let Err(TryLockError::WouldBlock) = lock.try_lock() {
             process::check_interrupt()?;
-            std::thread::sleep(Duration::from_millis(10));
+            std::thread::sleep(process::POLL);
         }
-        lock.set_modified(SystemTime::now())?;
+        lock.set_modified(SystemTime::now()).with_context(unwritable)?;
         let seal = || {
-            let mut hasher = blake3::Hasher::new();
+            let mut hasher = blake3::Hasher::new_keyed(key.as_bytes());
             for name in names {
                 hasher.update_reader(File::open(folder.join(name))?)?;
             }
@@ -72,10 +86,17 @@ impl Cache {
         if seal().is_ok_and(|seal| fs::read(folder.join(SEAL)).is_ok_and(|kept| kept == seal)) {
             return Ok(folder);
         }
-        let _ = fs::remove_dir_all(&folder).or_else(|_| fs::remove_file(&folder));
-        fs::create_dir(&folder).context("cannot write to the cache")?;
-        make(&folder).inspect_err(|_| _ = fs::remove_dir_all(&folder))?;
-        fs::write(folder.join(SEAL), seal()?).context("cannot write to the cache")?;
+        files::remove(&folder);
+        fs::create_dir(&folder).with_context(unwritable)?;
+        let fill = || {
+            if make(&folder)? {
+                seal()
+                    .and_then(|seal| fs::write(folder.join(SEAL), seal))
+                    .with_context(unwritable)?;
+            }
+            anyhow::Ok(())
+        };
+        fill().inspect_err(|_| files::remove(&folder))?;
         self.trim();
         Ok(folder)
     }
@@ -91,7 +112,7 @@ impl Cache {
         self.entry(key.finalize(), &names, |folder| {
             for (name, bytes) in files {
                 let path = folder.join(name);
-                fs::create_dir_all(path.parent().unwrap_or(folder))?;
+                files::make_folder(path.parent().unwrap_or(folder))?;
                 fs::write(&path, bytes).with_context(|| format!("cannot write {path}"))?;
             }
             Ok(())
@@ -124,8 +145,8 @@ impl Cache {
         for (age, bytes, folder) in entries {
             total += bytes;
             if total > MAX_BYTES && age > IN_USE {
-                let _ = fs::remove_dir_all(&folder);
-                let _ = fs::remove_file(folder.with_extension("lock"));
+                files::remove(&folder);
+                files::remove(&folder.with_extension("lock"));
             }
         }
     }

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::Result;
 
-use super::packages;
+use super::{packages, target};
 use crate::process;
 
 /// A compiler's command, with only the words that select its target.
@@ -23,18 +23,23 @@ impl Compiler {
         let from_environment = || std::env::var("CC").ok().and_then(|text| shlex::split(&text));
         let mut words = match (named, target) {
             (Some(words), _) => words.to_vec(),
-            (None, Some(target)) => cross_compiler(target, has_cpu)?,
+            (None, Some(target)) => vec![target::compiler(target)],
             (None, None) => {
                 from_environment().filter(|words| !words.is_empty()).unwrap_or(vec!["cc".into()])
             }
         };
         let program = packages::require(&words[0])?;
-        let version = process::run(Command::new(&program).args(&words[1..]).arg("--version"))?;
-        let version = String::from_utf8_lossy(&version.stdout);
+        let ask = |question| {
+            let answer = process::run(Command::new(&program).args(&words[1..]).arg(question))?;
+            anyhow::Ok(String::from_utf8_lossy(&answer.stdout).trim().to_owned())
+        };
+        let version = ask("--version")?;
         let is_clang = version.contains("clang");
-        if let Some(target) = target.filter(|_| is_clang) {
-            words.push(format!("--target={target}"));
-        }
+        words.extend(match target {
+            None => Vec::new(),
+            Some(target) if is_clang => vec![format!("--target={target}")],
+            Some(target) => target::gcc_flags(target, &words[0], &ask("-dumpmachine")?, has_cpu)?,
+        });
         let file = std::fs::metadata(&program)?;
         let identity = format!("{version} {program:?} {} {:?}", file.len(), file.modified()?);
         Ok(Self { words, is_clang, identity })
@@ -60,35 +65,4 @@ impl Compiler {
         });
         beside_gcc.map_or_else(|| packages::require(tool), Ok)
     }
-}
-
-/// Takes a GNU triple, such as `arm-none-eabi`, or one of Rust's, which the `cc` crate knows.
-fn cross_compiler(target: &str, has_cpu: bool) -> Result<Vec<String>> {
-    let gnu = format!(
-        "{}-gcc",
-        target.replace("-unknown-linux", "-linux").replace("-pc-linux", "-linux")
-    );
-    if let Some(found) =
-        [format!("{target}-gcc"), gnu.clone()].into_iter().find(|name| which::which(name).is_ok())
-    {
-        return Ok(vec![found]);
-    }
-    let tool = cc::Build::new()
-        .target(target)
-        .host(env!("HOST_TRIPLE"))
-        .opt_level(0)
-        .debug(false)
-        .cargo_metadata(false)
-        .cargo_warnings(false)
-        .try_get_compiler()
-        .map_err(|_| anyhow!("{}", packages::missing(&gnu)))?;
-    let program = tool.path().to_string_lossy().into_owned();
-    // The crate falls back on the host's compiler, which would test the wrong machine.
-    if target != env!("HOST_TRIPLE") && !tool.is_like_clang() && !program.contains("-gcc") {
-        bail!("{}", packages::missing(&gnu));
-    }
-    // Of all that it adds, keep only what the triple says about the processor.
-    let flags = tool.args().iter().map(|flag| flag.to_string_lossy().into_owned());
-    let processor = flags.filter(|flag| flag.starts_with("-m") && !has_cpu);
-    Ok(std::iter::once(program).chain(processor).collect())
 }

@@ -5,6 +5,7 @@ mod cache;
 mod compiler;
 pub mod packages;
 mod sqlite;
+mod target;
 
 use std::process::Command;
 
@@ -47,6 +48,13 @@ pub fn on_disk(location: &Location, cache: &Cache) -> Result<Utf8PathBuf> {
     // With its neighbours, which it may include.
     let folder = path.parent().unwrap_or(path);
     Ok(cache.files(&Vec::from_iter(builtin::files_under(folder.as_str())))?.join(path))
+}
+
+/// The source's folder, from the quote to the last slash, in the first line marker of preprocessed
+/// text. Each compiler has its own way to escape it.
+fn folder_as_spelt(preprocessed: &[u8]) -> Option<&[u8]> {
+    let marker = preprocessed.strip_prefix(b"# ")?.split(|byte| *byte == b'\n').next()?;
+    marker.get(memchr::memchr(b'"', marker)?..=memchr::memrchr(b'/', marker)?)
 }
 
 impl Toolchain {
@@ -119,7 +127,7 @@ impl Toolchain {
 
     /// A hash of all that decides what `source` compiles to. It covers the preprocessed text, so no
     /// change in any header goes unseen, but not the folder, so that a copy finds the same object.
-    pub fn key(&self, source: &Utf8Path, extra_flags: &[String]) -> Result<blake3::Hash> {
+    fn key(&self, source: &Utf8Path, extra_flags: &[String]) -> Result<blake3::Hash> {
         let preprocessed = self.preprocess(source, &[extra_flags, &["-dD".into()]].concat())?;
         let mut key = blake3::Hasher::new();
         key.update(self.compiler.identity.as_bytes());
@@ -130,11 +138,12 @@ impl Toolchain {
         for named in self.flags.iter().filter_map(|flag| flag.split_once('=')) {
             key.update(&std::fs::read(named.1).unwrap_or_default());
         }
-        let folder = format!("\"{}/", source.parent().unwrap_or(source));
         let mut rest = &preprocessed[..];
-        while let Some(at) = memchr::memmem::find(rest, folder.as_bytes()) {
-            key.update(&rest[..at]);
-            rest = &rest[at + folder.len()..];
+        if let Some(folder) = folder_as_spelt(&preprocessed) {
+            while let Some(at) = memchr::memmem::find(rest, folder) {
+                key.update(&rest[..at]);
+                rest = &rest[at + folder.len()..];
+            }
         }
         Ok(key.update(rest).finalize())
     }
@@ -172,15 +181,16 @@ impl Toolchain {
         messages: Messages<'_>,
     ) -> Result<Utf8PathBuf> {
         let source = camino::absolute_utf8(source)?;
-        let mut key = self.key(&source, extra_flags)?;
-        if stage != "-c" {
-            key = blake3::keyed_hash(key.as_bytes(), stage.as_bytes());
-        }
-        let folder = self.cache.entry(key, names, |folder| {
+        let key = self.key(&source, extra_flags)?;
+        let make = |folder: &Utf8Path| {
             let mut command = self.command();
             command.args(extra_flags).arg(stage).arg(&source).arg("-o").arg(folder.join(names[0]));
-            self.run(&mut command, messages)
-        })?;
+            self.run(&mut command, messages)?;
+            // If a file was saved meanwhile, this is not what the key stands for.
+            Ok(self.key(&source, extra_flags)? == key)
+        };
+        let key_of_stage = blake3::keyed_hash(key.as_bytes(), stage.as_bytes());
+        let folder = self.cache.entry_if_true(key_of_stage, names, make)?;
         Ok(folder.join(names[0]))
     }
 

@@ -23,11 +23,14 @@ fn debian_packages(program: &str) -> Option<String> {
         _ if program.starts_with("qemu-") => "qemu-user".into(),
         _ if program.starts_with("llvm-") => "llvm".into(),
         _ if program.starts_with("clang") || program == "valgrind" => program.into(),
-        _ => format!("gcc-{}", program.strip_suffix("-gcc")?.replace('_', "-")),
+        _ if program.contains("-linux-gnu") => {
+            format!("gcc-{}", program.strip_suffix("-gcc")?.replace('_', "-"))
+        }
+        _ => return None,
     })
 }
 
-pub fn missing(program: &str) -> String {
+fn missing(program: &str) -> String {
     match debian_packages(program).filter(|_| !program.contains('/')) {
         Some(packages) => format!("cannot find {program}; on Debian, install {packages}"),
         None => format!("cannot find {program}, or it is not executable"),

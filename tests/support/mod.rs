@@ -4,14 +4,20 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+/// All tests share one cache of objects.
+pub fn shared_cache() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache")
+}
+
 /// A temporary folder, in which commands run.
 pub struct Project {
     folder: tempfile::TempDir,
+    tmpdir: Option<PathBuf>,
 }
 
 impl Default for Project {
     fn default() -> Self {
-        Self { folder: tempfile::tempdir().unwrap() }
+        Self { folder: tempfile::tempdir().unwrap(), tmpdir: None }
     }
 }
 
@@ -21,6 +27,13 @@ impl Project {
         let project = Self::default();
         files.iter().for_each(|(name, text)| project.write(name, text));
         project
+    }
+
+    /// Gives commands this new folder of the project for their temporary files.
+    pub fn with_tmpdir(mut self, name: &str) -> Self {
+        fs::create_dir(self.path(name)).unwrap();
+        self.tmpdir = Some(self.path(name));
+        self
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -37,14 +50,15 @@ impl Project {
         fs::read_to_string(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
     }
 
-    /// A command that finds `th3gen` on its path. All tests share one cache of objects.
+    /// A command that finds `th3gen` on its path.
     pub fn command(&self, program: &str) -> Command {
         let binary = Path::new(env!("CARGO_BIN_EXE_th3gen"));
         let path =
             format!("{}:{}", binary.parent().unwrap().display(), std::env::var("PATH").unwrap());
         let mut command = Command::new(program);
         command.current_dir(self.folder.path()).env("PATH", path).env_remove("CC");
-        command.env("TH3GEN_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+        command.env("TH3GEN_CACHE", shared_cache());
+        command.envs(self.tmpdir.iter().map(|folder| ("TMPDIR", folder)));
         command
     }
 

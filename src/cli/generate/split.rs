@@ -6,9 +6,11 @@ use std::io::{self, Read, Write};
 use anyhow::{Context, Result, bail};
 use camino::{Utf8Path, Utf8PathBuf};
 
+use crate::cli::terminal::Stdout;
+use crate::emit;
+use crate::files::{self, Draft};
 use crate::problem::{Problem, Problems};
 use crate::suite::{Module, Suite};
-use crate::{emit, files};
 
 /// What the whole runtime may take of a 32-bit device's flash at `-Os`. A test holds it to this.
 const RUNTIME_BYTES: u64 = 112 << 10;
@@ -91,16 +93,17 @@ fn earlier_parts(folder: &Utf8Path) -> Result<Vec<Utf8PathBuf>> {
 /// Writes `part01.c` and so on, in place of those of an earlier split, and prints their paths.
 pub fn write(suite: Suite, options: &[String], limit: u64, folder: &Utf8Path) -> Result<()> {
     let parts = pack(suite, options, limit)?;
-    fs::create_dir_all(folder).with_context(|| format!("cannot make {folder}"))?;
-    for path in earlier_parts(folder)? {
-        fs::remove_file(&path).with_context(|| format!("cannot remove {path}"))?;
-    }
+    files::make_folder(folder)?;
+    let earlier = earlier_parts(folder)?;
     let width = parts.len().to_string().len().max(2);
-    let mut listing = String::new();
-    for (number, part) in (1..).zip(&parts) {
-        let path = folder.join(format!("part{number:0width$}.c"));
-        files::write_whole(&path, files::DATA, |out| emit::program(part, options, out))?;
-        listing += &format!("{path}\n");
+    let paths = (1..=parts.len()).map(|number| folder.join(format!("part{number:0width$}.c")));
+    let paths = Vec::from_iter(paths);
+    let draft = |(path, part): (&Utf8PathBuf, &Suite)| {
+        Draft::new(path, files::DATA, |out| emit::program(part, options, out))
+    };
+    files::commit_all(paths.iter().zip(&parts).map(draft).collect::<Result<Vec<_>>>()?)?;
+    for path in earlier.iter().filter(|path| !paths.contains(path)) {
+        fs::remove_file(path).with_context(|| format!("cannot remove {path}"))?;
     }
-    Ok(io::stdout().write_all(listing.as_bytes())?)
+    Ok(paths.iter().try_for_each(|path| writeln!(Stdout, "{path}"))?)
 }
