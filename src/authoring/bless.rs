@@ -190,8 +190,9 @@ impl Original {
 
 /// Whether the parser would read the new text of this check, on its own, as just what was got.
 fn reads_back(original: &Original, edit: &Edit<'_>) -> bool {
-    // The record of a result has U+FFFD for bytes that are not UTF-8, and no file may hold the others.
-    if edit.got.contains(['\u{fffd}', '\0', '\r']) {
+    // The record has U+FFFD for bytes that are not UTF-8, but rows spell those in hex.
+    let is_lossy = edit.op != Op::Rows && edit.got.contains('\u{fffd}');
+    if is_lossy || edit.got.contains(['\0', '\r']) {
         return false;
     }
     let ((start, line), (range, new)) = (original.line(edit.line), original.splice(edit));

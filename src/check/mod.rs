@@ -11,25 +11,21 @@ use rayon::prelude::*;
 
 use crate::problem::{Place, Problem, Problems};
 use crate::suite::{Config, Module, Suite};
-use properties::Properties;
+pub use properties::Properties;
 use syntax::Checker;
 
 /// What is wrong with a suite, beyond what the parser finds.
 pub fn suite(suite: &Suite) -> Result<Problems> {
     let properties = Properties::known_to(&suite.configs);
-    let found = suite.modules.par_iter().map(|module| check_module(module, &properties));
-    let mut problems = found.collect::<Result<Vec<_>>>()?.concat();
+    let found = suite.modules.par_iter().map(|each| module(each, &properties));
+    let mut problems = Problems(found.collect::<Result<Vec<_>>>()?.concat());
     let checker = Checker::new()?;
-    for problem in suite.configs.iter().flat_map(|config| check_config(config, &checker)) {
-        // Several configurations may include one file.
-        if !problems.contains(&problem) {
-            problems.push(problem);
-        }
-    }
-    Ok(Problems(problems))
+    problems.add_distinct(suite.configs.iter().flat_map(|each| config(each, &checker)));
+    Ok(problems)
 }
 
-fn check_module(module: &Module, properties: &Properties) -> Result<Vec<Problem>> {
+/// The same for one module, in the order of its lines.
+pub fn module(module: &Module, properties: &Properties) -> Result<Vec<Problem>> {
     let checker = Checker::new()?;
     let mut problems = properties.check(module);
     problems.extend(script::check(module, &checker));
@@ -39,12 +35,12 @@ fn check_module(module: &Module, properties: &Properties) -> Result<Vec<Problem>
     Ok(problems)
 }
 
-fn check_config<'a>(config: &'a Config, checker: &'a Checker) -> impl Iterator<Item = Problem> {
+fn config<'a>(config: &'a Config, checker: &'a Checker) -> impl Iterator<Item = Problem> {
     config.sql.iter().flat_map(move |(sql, place)| {
         checker.errors(sql).into_iter().map(move |error| {
             let place = place.clone().map(|place| {
-                let after_key =
-                    place.text.split_once('=').map_or("", |(_, value)| value.trim_start());
+                let (_, value) = place.text.split_once('=').unwrap_or_default();
+                let after_key = value.trim_start().trim_start_matches(['"', '\'']);
                 Place { offset: place.text.len() - after_key.len() + error.offset, ..place }
             });
             Problem::new(error.message).hint("mend the SQL").at(place)

@@ -1,35 +1,28 @@
 //! Globs that are malformed, or that cannot fail.
 
+use crate::parse::values;
 use crate::problem::Problem;
 
-/// Follows `th3globSet()` in `runtime/glob.c`.
-fn backward_range(pattern: &str) -> Option<(char, char)> {
-    let mut rest = pattern;
-    while let Some((_, set)) = rest.split_once('[') {
-        let set = set.strip_prefix('^').unwrap_or(set);
-        let first = set.chars().next()?.len_utf8();
-        let end = first + set[first..].find(']')?;
-        let members: Vec<char> = set[..end].chars().collect();
-        let mut members = &members[..];
-        while !members.is_empty() {
-            members = match members {
-                [low, '-', high, ..] if low > high => return Some((*low, *high)),
-                [_, '-', _, others @ ..] => others,
-                _ => &members[1..],
-            };
-        }
-        rest = &set[end + 1..];
+fn backward_range(set: &str) -> Option<(char, char)> {
+    let members = Vec::from_iter(set.chars());
+    let mut members = &members[..];
+    loop {
+        members = match members {
+            [] => return None,
+            [low, '-', high, ..] if low > high => return Some((*low, *high)),
+            [_, '-', _, others @ ..] | [_, others @ ..] => others,
+        };
     }
-    None
 }
 
+/// What is wrong with a pattern that the parser takes.
 pub fn check(pattern: &str, must_match: bool) -> Option<Problem> {
-    if let Some((low, high)) = backward_range(pattern) {
+    if let Some((low, high)) = values::glob(pattern).ok()?.into_iter().find_map(backward_range) {
         let problem =
             Problem::new(format!("the range `{low}-{high}` in this pattern holds nothing"));
         return Some(problem.hint(format!("write `{high}-{low}`, or put the hyphen last")));
     }
-    if pattern.is_empty() || pattern.chars().any(|c| c != '*') {
+    if pattern.chars().any(|c| c != '*') {
         return None;
     }
     let outcome = if must_match { "fail" } else { "pass" };

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use regex::Regex;
 
 use crate::inputs::builtin;
-use crate::problem::{self, Problem};
+use crate::problem::Problem;
 use crate::suite::{Action, Config, Module, Op};
 
 /// Only a configuration's `properties` key sets these, but the library asks for them.
@@ -41,14 +41,9 @@ impl Properties {
         if self.0.contains(name) || name == "VERSION>" {
             return None;
         }
-        let known = Vec::from_iter(self.0.iter().map(String::as_str));
-        let hint = match problem::nearest(name.trim_start_matches("SQLITE_"), &known) {
-            Some(nearest) => format!("did you mean `{nearest}`?"),
-            None => {
-                "if it is your own, also give `check` the .cfg whose `properties` names it".into()
-            }
-        };
-        Some(Problem::new(format!("unknown property `{name}`")).hint(hint))
+        let problem = Problem::new(format!("unknown property `{name}`"))
+            .hint("if it is your own, also give `check` the .cfg whose `properties` names it");
+        Some(problem.or_nearest(name.trim_start_matches("SQLITE_"), &self.0))
     }
 
     /// For the module's header and each `--if`.

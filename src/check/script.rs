@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::patterns;
 use super::syntax::{Checker, SYNTAX_MESSAGES, SyntaxError};
+use crate::parse;
 use crate::problem::Problem;
 use crate::suite::{Action, Module, Op, Source, Step};
 
@@ -17,13 +18,13 @@ struct Piece<'a> {
     text: &'a str,
 }
 
-/// What the input buffer may hold, for each way through the conditions so far.
-type Paths<'a> = Vec<Vec<Piece<'a>>>;
+/// What the input buffer may hold: its last piece, by its index in `Walker::pieces`.
+type Path = Option<usize>;
 
-struct Branching<'a> {
-    before: Paths<'a>,
+struct Branching {
+    before: Vec<Path>,
     /// At the ends of the earlier branches.
-    after: Paths<'a>,
+    after: Vec<Path>,
     has_else: bool,
 }
 
@@ -46,16 +47,19 @@ struct Case<'a> {
 struct Walker<'a> {
     module: &'a Module,
     checker: &'a Checker,
-    paths: Paths<'a>,
-    open: Vec<Branching<'a>>,
+    /// Each with what came before it. Paths share these, so that a branch copies nothing.
+    pieces: Vec<(Path, Piece<'a>)>,
+    /// One for each way through the conditions so far.
+    paths: Vec<Path>,
+    open: Vec<Branching>,
     case: Case<'a>,
     problems: Vec<Problem>,
 }
 
 pub fn check(module: &Module, checker: &Checker) -> Vec<Problem> {
-    let (paths, case) = (vec![Vec::new()], Case::default());
+    let (pieces, paths, case) = (Vec::new(), vec![None], Case::default());
     let mut walker =
-        Walker { module, checker, paths, open: Vec::new(), case, problems: Vec::new() };
+        Walker { module, checker, pieces, paths, open: Vec::new(), case, problems: Vec::new() };
     module.steps.iter().for_each(|step| walker.step(step));
     walker.end_case();
     walker.problems
@@ -76,6 +80,19 @@ fn expects(op: Op, expected: &str, message: &str) -> bool {
             && after_code.is_some_and(|(_, rest)| {
                 rest.contains('*') && !rest.contains(char::is_alphanumeric)
             })
+}
+
+/// Lines of SQL that would be commands but for their indent or letter case. SQLite takes them for
+/// comments, so a check would be lost in silence.
+fn lost_commands(source: &Source, sql: &str) -> impl Iterator<Item = Problem> {
+    sql.lines().filter_map(|line| {
+        let line = line.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+        let word = line.split_whitespace().next().filter(|word| word.starts_with("--"))?;
+        let command = parse::commands().find(|command| command.eq_ignore_ascii_case(word))?;
+        let problem = Problem::new(format!("this is an SQL comment, not the command `{command}`"))
+            .hint("start the line with it, in lower case; for a comment, put a space after the dashes");
+        Some(problem.at(source.place_of(source.offset_of(line))))
+    })
 }
 
 impl<'a> Walker<'a> {
@@ -106,8 +123,11 @@ impl<'a> Walker<'a> {
         let source = &self.module.source;
         match op {
             Op::Case => self.end_case(),
-            Op::Sql => self.add(Piece { source, text }),
-            Op::Calls => self.suspect(&vec![vec![Piece { source, text }]]),
+            Op::Sql => {
+                self.problems.extend(lost_commands(source, text));
+                self.add(Piece { source, text });
+            }
+            Op::Calls => self.suspect(&[vec![Piece { source, text }]]),
             Op::Record => self.record(text, line),
             Op::If => self.begin_branches(),
             Op::Else => self.next_branch(true),
@@ -126,14 +146,31 @@ impl<'a> Walker<'a> {
             self.case.expectations.extend((op != Op::NotGlob).then_some((op, text)));
         }
         if runs_input {
-            let paths = std::mem::take(&mut self.paths);
-            self.suspect(&paths);
-            self.paths.extend(paths.first().map(|_| Vec::new()));
+            self.suspect(&Vec::from_iter(self.paths.iter().map(|path| self.pieces_of(*path))));
+            self.clear_input();
         }
     }
 
     fn add(&mut self, piece: Piece<'a>) {
-        self.paths.iter_mut().for_each(|path| path.push(piece));
+        for path in &mut self.paths {
+            self.pieces.push((*path, piece));
+            *path = Some(self.pieces.len() - 1);
+        }
+    }
+
+    fn pieces_of(&self, path: Path) -> Vec<Piece<'a>> {
+        let indexes = std::iter::successors(path, |index| self.pieces[*index].0);
+        let mut pieces = Vec::from_iter(indexes.map(|index| self.pieces[index].1));
+        pieces.reverse();
+        pieces
+    }
+
+    fn clear_input(&mut self) {
+        self.paths.truncate(1);
+        self.paths.fill(None);
+        if self.open.is_empty() {
+            self.pieces.clear();
+        }
     }
 
     fn begin_branches(&mut self) {
@@ -155,15 +192,13 @@ impl<'a> Walker<'a> {
         let Some(Branching { before, after, has_else }) = self.open.pop() else { return };
         self.paths.extend(after.into_iter().chain(before.into_iter().filter(|_| !has_else)));
         let mut seen = HashSet::new();
-        self.paths.retain(|path| {
-            seen.insert(Vec::from_iter(path.iter().map(|piece| piece.text.as_ptr())))
-        });
+        self.paths.retain(|path| seen.insert(*path));
         self.paths.truncate(MAX_PATHS);
     }
 
     /// Notes the errors of SQL that is run. Conditions may depend on each other, so a path may be
     /// one that never happens: an error counts only if every path through its piece has one there.
-    fn suspect(&mut self, paths: &Paths<'a>) {
+    fn suspect(&mut self, paths: &[Vec<Piece<'a>>]) {
         let (mut sound, mut found) = (HashSet::new(), Vec::new());
         for path in paths {
             let errors =
@@ -211,8 +246,7 @@ impl<'a> Walker<'a> {
 
     fn end_case(&mut self) {
         let case = std::mem::take(&mut self.case);
-        self.paths.truncate(1);
-        self.paths.iter_mut().for_each(Vec::clear);
+        self.clear_input();
         for run in case.suspects {
             // What follows an error that is expected never runs.
             let is_unexpected = |suspect: &Suspect<'_>| {

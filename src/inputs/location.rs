@@ -1,7 +1,6 @@
 //! A file or folder, on disk or built in.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
 use std::fmt;
 use std::fs::File;
 use std::io::Read;
@@ -12,14 +11,7 @@ use super::builtin;
 use crate::problem::Problem;
 use crate::suite::{MAX_FILE_BYTES, Source};
 
-const BUILTIN_PREFIX: &str = "lib:";
-
-/// As in a shell: a star stops at a slash and passes over hidden files.
-const GLOB_OPTIONS: glob::MatchOptions = glob::MatchOptions {
-    case_sensitive: true,
-    require_literal_separator: true,
-    require_literal_leading_dot: true,
-};
+pub(super) const BUILTIN_PREFIX: &str = "lib:";
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Location {
@@ -91,7 +83,8 @@ impl Location {
     pub fn identity(&self) -> Self {
         match self {
             Self::Disk(path) => {
-                Self::Disk(path.canonicalize_utf8().unwrap_or_else(|_| path.clone()))
+                let real = Utf8Path::new(".").join(path).canonicalize_utf8();
+                Self::Disk(real.unwrap_or_else(|_| path.clone()))
             }
             Self::Builtin(_) => self.clone(),
         }
@@ -106,55 +99,8 @@ impl Location {
 
     pub fn is_folder(&self) -> bool {
         match self {
-            Self::Disk(path) => path.is_dir(),
+            Self::Disk(path) => Utf8Path::new(".").join(path).is_dir(),
             Self::Builtin(path) => builtin::files_under(path.as_str()).next().is_some(),
-        }
-    }
-
-    /// The files below this folder, in order. Hidden ones, such as an editor's, are passed over.
-    pub fn files(&self) -> Result<Vec<Self>, Problem> {
-        let Self::Disk(root) = self else {
-            let files = builtin::files_under(self.path().as_str());
-            return Ok(files.map(|(path, _)| Self::Builtin(path.into())).collect());
-        };
-        let is_visible = |entry: &walkdir::DirEntry| {
-            entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-        };
-        let walk = walkdir::WalkDir::new(root).follow_links(true).sort_by_file_name();
-        let mut files = Vec::new();
-        for entry in walk.into_iter().filter_entry(is_visible) {
-            let entry =
-                entry.map_err(|error| Problem::new(format!("cannot read {self}: {error}")))?;
-            if !entry.file_type().is_dir() {
-                files.push(Self::Disk(entry.path().to_string_lossy().as_ref().into()));
-            }
-        }
-        Ok(files)
-    }
-
-    /// The files and folders that a glob matches, as seen from this folder.
-    pub fn glob(&self, word: &str) -> Result<Vec<Self>, Problem> {
-        let bad =
-            |error: &dyn fmt::Display| Problem::new(format!("cannot expand `{word}`: {error}"));
-        let escaped = Utf8PathBuf::from(glob::Pattern::escape(self.path().as_str()));
-        let base = if matches!(self, Self::Disk(_)) { Self::Disk(escaped) } else { self.clone() };
-        match base.join(word) {
-            Self::Disk(pattern) => glob::glob_with(pattern.as_str(), GLOB_OPTIONS)
-                .map_err(|error| bad(&error))?
-                .map(|found| {
-                    Ok(Self::Disk(found.map_err(|e| bad(&e))?.to_string_lossy().as_ref().into()))
-                })
-                .collect(),
-            Self::Builtin(pattern) => {
-                let pattern = glob::Pattern::new(pattern.as_str()).map_err(|error| bad(&error))?;
-                let mut seen = HashSet::new();
-                let paths = builtin::FILES.keys().flat_map(|path| Utf8Path::new(path).ancestors());
-                Ok(paths
-                    .filter(|path| pattern.matches_with(path.as_str(), GLOB_OPTIONS))
-                    .filter(|path| seen.insert(*path))
-                    .map(|path| Self::Builtin(path.into()))
-                    .collect())
-            }
         }
     }
 
@@ -184,23 +130,6 @@ impl Location {
     }
 
     pub fn read_text(&self) -> Result<Source, Problem> {
-        let bytes = self.read(MAX_FILE_BYTES)?;
-        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-        let source = Source::new(self.to_string(), text.into_owned());
-        let refuse = |offset, what: &str, hint: &str| {
-            Err(Problem::new(what).at(source.place_of(offset)).hint(hint))
-        };
-        let save_as = "save it as UTF-8, or as UTF-16 with a byte-order mark";
-        if let Some(offset) = source.text.find('\0') {
-            return refuse(offset, "this file holds a zero byte, so it is not UTF-8 text", save_as);
-        }
-        if let Some(offset) = is_malformed.then(|| source.text.find('\u{fffd}')).flatten() {
-            return refuse(offset, "this line is not valid UTF-8", save_as);
-        }
-        if let Some(offset) = source.text.find('\r') {
-            let hint = "save it with LF or CRLF line ends; in SQL, write char(13)";
-            return refuse(offset, "this line holds a carriage return on its own", hint);
-        }
-        Ok(source)
+        Source::decode(&self.to_string(), &self.read(MAX_FILE_BYTES)?)
     }
 }

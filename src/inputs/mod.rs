@@ -3,6 +3,8 @@
 pub mod builtin;
 mod location;
 pub mod options;
+mod search;
+pub mod shell;
 mod words;
 
 pub use location::Location;

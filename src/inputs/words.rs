@@ -4,14 +4,16 @@ use std::collections::HashSet;
 
 use clap::{Command, ValueHint};
 
-use super::{Location, builtin};
+use super::shell::{self, Word};
+use super::{Location, builtin, search};
 use crate::problem::{Place, Problem, Problems};
-use crate::suite::{Config, MAX_NESTING, Source};
+use crate::suite::{Config, MAX_NESTING};
 
 /// Compiler options whose value is a path, joined to them or in the next word.
 const PATH_FLAGS: [&str; 5] = ["-include", "-isystem", "-I", "-L", "-T"];
 /// Other compiler options whose value may be the next word.
 const VALUE_FLAGS: [&str; 3] = ["-D", "-U", "-l"];
+const RELATIVE: &str = "paths in an .rc file are relative to that file, and have / between folders";
 const CODE_EXTENSIONS: [&str; 6] = ["c", "s", "o", "a", "so", "dylib"];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -39,11 +41,6 @@ pub struct Words {
     pub options: Vec<String>,
     /// Every file named, by identity.
     pub named: HashSet<Location>,
-}
-
-struct Word {
-    text: String,
-    place: Option<Place>,
 }
 
 struct Sorter<'a> {
@@ -98,46 +95,6 @@ fn find_option<'a>(command: &'a Command, name: &str) -> Option<&'a clap::Arg> {
     })
 }
 
-/// A command as its words. A program named by a path is relative to `folder`.
-fn split_command(text: &str, folder: &Location) -> Result<Vec<String>, Problem> {
-    let mut words = shlex::split(text).filter(|words| !words.is_empty()).ok_or_else(|| {
-        Problem::new(format!("`{text}` is not a command"))
-            .hint("name a program, and close each quote")
-    })?;
-    if folder.join(text).is_file() && text.contains('/') {
-        words = vec![text.to_owned()];
-    }
-    if words[0].contains('/') {
-        words[0] = folder.join(&words[0]).to_string();
-    }
-    Ok(words)
-}
-
-fn split_rc(source: &Source) -> Result<Vec<Word>, Problem> {
-    let mut lexer = shlex::Shlex::new(&source.text);
-    let mut words = Vec::new();
-    let mut last_line = 1;
-    while let Some(text) = lexer.next() {
-        // The lexer has passed the newline, if one ended the word.
-        let line = lexer.line_no as u32;
-        let before = source.place(line.saturating_sub(1).max(last_line));
-        let here = source.place(line);
-        let is_here = here.text.contains(&text) && !here.text.trim_end().ends_with(&text);
-        let place = if is_here { here } else { before };
-        last_line = place.line;
-        if !text.is_empty() {
-            words.push(Word { text, place: Some(place) });
-        }
-    }
-    if lexer.had_error {
-        let has_quote = |line: &u32| source.place(*line).text.contains(['\'', '"']);
-        let line = (last_line..=lexer.line_no as u32).find(has_quote).unwrap_or(last_line);
-        let problem = Problem::new("a quote is never closed").hint("close it, or put \\ before it");
-        return Err(problem.at(source.place(line)));
-    }
-    Ok(words)
-}
-
 impl Sorter<'_> {
     fn sort(&mut self, words: Vec<Word>, folder: &Location) {
         let mut words = words.into_iter();
@@ -181,13 +138,9 @@ impl Sorter<'_> {
         let builders = self.builder.and_then(|builder| find_option(builder, name));
         let Some(option) = own.or(builders) else {
             let known = self.own.get_arguments().filter_map(|option| option.get_long());
-            let known: Vec<String> = known.map(|long| format!("--{long}")).collect();
-            let known: Vec<&str> = known.iter().map(String::as_str).collect();
-            let hint = match crate::problem::nearest(name, &known) {
-                Some(nearest) => format!("did you mean `{nearest}`?"),
-                None => format!("see --help; for a compiler word, write `--cflag {text}`"),
-            };
-            return Err(Problem::new(format!("unknown option `{name}`")).hint(hint));
+            return Err(Problem::new(format!("unknown option `{name}`"))
+                .hint(format!("see --help; for a compiler word, write `--cflag {text}`"))
+                .or_nearest(name, known.map(|long| format!("--{long}"))));
         };
         let value = match joined {
             None if option.get_action().takes_values() => Some(next()?),
@@ -210,7 +163,7 @@ impl Sorter<'_> {
             _ if name == "--sqlite" && value == "system" => {}
             ValueHint::FilePath | ValueHint::DirPath => value = folder.join(&value).to_string(),
             ValueHint::CommandString => {
-                let words = split_command(&value, folder)?;
+                let words = shell::command(&value, folder)?;
                 value = shlex::try_join(words.iter().map(String::as_str)).unwrap_or(value);
             }
             _ => {}
@@ -242,7 +195,7 @@ impl Sorter<'_> {
         let path_flag = PATH_FLAGS.into_iter().find(|flag| text.starts_with(flag));
         let flag = if let Some(command) = text.strip_prefix("CC=") {
             if self.builds(text)? {
-                self.words.build.compiler = Some(split_command(command, folder)?);
+                self.words.build.compiler = Some(shell::command(command, folder)?);
             }
             return Ok(());
         } else if text == "~" || text == "++" || text == "-" {
@@ -274,13 +227,15 @@ impl Sorter<'_> {
         folder: &Location,
         place: &Option<Place>,
     ) -> Result<(), Problem> {
+        if text.is_empty() {
+            return Err(Problem::new("an empty word names no file").hint("remove it"));
+        }
         let is_rc = text.to_ascii_lowercase().ends_with(".rc");
         let named = if is_rc { folder.join_or_preset(text) } else { folder.join(text) };
-        let is_pattern = !named.is_file() && !named.is_folder() && text.contains(['*', '?', '[']);
-        let found = if is_pattern { folder.glob(text)? } else { vec![named] };
+        let is_pattern = !named.is_file() && !named.is_folder() && search::is_glob(text);
+        let found = if is_pattern { search::glob(folder, text)? } else { vec![named] };
         if found.is_empty() {
-            let problem = Problem::new(format!("`{text}` matches no file"));
-            return Err(problem.hint("paths in an .rc file are relative to that file"));
+            return Err(Problem::new(format!("`{text}` matches no file")).hint(RELATIVE));
         }
         for location in found {
             let outcome = self.file_or_folder(location);
@@ -293,8 +248,10 @@ impl Sorter<'_> {
         if !location.is_folder() {
             return self.file(location);
         }
-        let mut files = location.files()?;
-        files.retain(|file| matches!(file.extension().as_str(), "test" | "slt" | "cfg"));
+        let mut files = search::tree(&location)?;
+        files.retain(|file| {
+            matches!(file.extension().as_str(), "test" | "slt" | "cfg") && !file.is_folder()
+        });
         if files.is_empty() {
             return Err(Problem::new(format!("{location} holds no .test or .cfg file")));
         }
@@ -343,7 +300,7 @@ impl Sorter<'_> {
         if self.open.len() == MAX_NESTING {
             return Err(Problem::new(format!(".rc files nest past the limit of {MAX_NESTING}")));
         }
-        let words = split_rc(&location.read_text()?)?;
+        let words = shell::words(&location.read_text()?)?;
         self.open.push(identity);
         self.sort(words, &location.folder());
         self.open.pop();
@@ -356,11 +313,13 @@ fn missing(location: &Location) -> Problem {
     let name = location.path().file_name().unwrap_or_default();
     let configs = builtin::files_under("configs").map(|(path, _)| &path["configs/".len()..]);
     match location.extension().as_str() {
-        "rc" => problem.suggest(name, configs.filter(|name| name.ends_with(".rc"))),
+        "rc" => {
+            problem.suggest(name, &Vec::from_iter(configs.filter(|name| name.ends_with(".rc"))))
+        }
         "cfg" if configs.into_iter().any(|known| known == name) => {
             problem.hint(format!("for the built-in one, write lib:configs/{name}"))
         }
         "" => problem.hint("`th3gen --help` lists the commands"),
-        _ => problem.hint("paths in an .rc file are relative to that file"),
+        _ => problem.hint(RELATIVE),
     }
 }

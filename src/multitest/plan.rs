@@ -2,7 +2,7 @@
 
 use glob::Pattern;
 
-use crate::inputs::Location;
+use crate::inputs::{Location, shell};
 use crate::problem::{Place, Problem, Problems};
 
 const BUILTIN: &str = "configs/multitest.plan";
@@ -65,16 +65,16 @@ impl Plan {
         let source = file.read_text()?;
         let (mut lines, mut problems) = (Vec::new(), Problems::default());
         let mut texts = source.text.lines().map(str::trim).zip(1..);
-        while let Some((text, number)) = texts.next() {
-            let mut text = text.to_owned();
-            while is_continued(&text) {
+        while let Some((mut last, number)) = texts.next() {
+            let mut text = last.to_owned();
+            while is_continued(last) {
+                last = texts.next().map_or("", |(next, _)| next);
                 text.pop();
-                text += &format!(" {}", texts.next().map_or("", |(next, _)| next));
+                text.extend([" ", last]);
             }
             let place = source.place(number);
             let Some(words) = shlex::split(&text) else {
-                let problem = Problem::new("a quote is never closed");
-                problems.push(problem.hint("close it, or put \\ before it").at(place));
+                problems.push(shell::unclosed_quote(place));
                 continue;
             };
             let is_quick = text.rsplit_once('#').is_some_and(|(before, comment)| {

@@ -2,8 +2,8 @@
 //! that two cases share, and blocks that do not nest.
 
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 
+use super::facts::{Fact, Facts, Mark};
 use crate::problem::Problem;
 use crate::suite::MAX_NESTING;
 
@@ -24,9 +24,6 @@ impl Block {
     }
 }
 
-/// A condition, and whether it holds.
-type Fact = (String, bool);
-
 /// A set of pieces of SQL that may be in the input buffer. Sets are built from each other, so a
 /// branch costs nothing however much is pending.
 type Pending = Option<usize>;
@@ -38,16 +35,17 @@ struct PendingNode {
     is_used: bool,
 }
 
+type Case = (u32, Mark);
+
 struct Open {
     block: Block,
     line: u32,
     pending_before: Pending,
     pending_after: Pending,
     has_else: bool,
-    /// What the current branch adds to `facts` starts here; its own condition comes last.
-    first_fact: usize,
-    /// The facts that make up the current branch's condition.
-    condition: Vec<Fact>,
+    facts_before: Mark,
+    /// With the failure of the earlier branches' conditions.
+    facts_before_branch: Mark,
 }
 
 #[derive(Default)]
@@ -55,13 +53,11 @@ pub struct Flow<'a> {
     open: Vec<Open>,
     /// Blocks past the limit, which are only counted.
     too_deep: usize,
-    facts: Vec<Fact>,
+    facts: Facts,
     nodes: Vec<PendingNode>,
     pending: Pending,
-    /// The line of the first case with each name.
-    cases: HashMap<&'a str, u32>,
-    /// For cases inside conditions: their lines and facts.
-    conditional_cases: HashMap<&'a str, Vec<(u32, Vec<Fact>)>>,
+    /// The line and facts of the first case with each name, and of the others.
+    cases: HashMap<&'a str, (Case, Vec<Case>)>,
 }
 
 impl<'a> Flow<'a> {
@@ -99,28 +95,17 @@ impl<'a> Flow<'a> {
 
     pub fn case(&mut self, name: &'a str, line: u32) -> Result<(), Problem> {
         self.clear_input();
-        let excludes = |facts: &[Fact]| {
-            facts
-                .iter()
-                .any(|(what, holds)| self.facts.iter().any(|f| f.0 == *what && f.1 != *holds))
-        };
-        let clash = match self.cases.entry(name) {
-            Entry::Vacant(vacant) => {
-                vacant.insert(line);
-                None
-            }
-            Entry::Occupied(first) => match self.conditional_cases.get(name) {
-                None => Some(*first.get()),
-                Some(twins) => twins.iter().find(|(_, facts)| !excludes(facts)).map(|twin| twin.0),
-            },
-        };
-        if let Some(other) = clash {
+        let case = (line, self.facts.mark());
+        let (first, others) = self.cases.entry(name).or_insert((case, Vec::new()));
+        if *first == case {
+            return Ok(());
+        }
+        let mut twins = std::iter::once(&*first).chain(&*others);
+        if let Some((other, _)) = twins.find(|(_, facts)| !self.facts.exclude(*facts)) {
             let message = format!("the case at line {other} is also named `{name}`");
             return Err(Problem::new(message).hint("rename one: a test id must name one case"));
         }
-        if !self.facts.is_empty() {
-            self.conditional_cases.entry(name).or_default().push((line, self.facts.clone()));
-        }
+        others.push(case);
         Ok(())
     }
 
@@ -131,28 +116,21 @@ impl<'a> Flow<'a> {
             let problem = Problem::new(format!("conditions nest past the limit of {MAX_NESTING}"));
             return if self.too_deep == 1 { Err(problem.hint("split the module")) } else { Ok(()) };
         }
-        let first_fact = self.facts.len();
-        self.assume(&condition);
+        let facts_before = self.facts.mark();
+        self.facts.assume(condition);
         self.open.push(Open {
             block,
             line,
             pending_before: self.pending,
             pending_after: None,
             has_else: false,
-            first_fact,
-            condition,
+            facts_before,
+            facts_before_branch: facts_before,
         });
         if block == Block::Recover {
             self.pending = None;
         }
         Ok(())
-    }
-
-    fn assume(&mut self, condition: &[Fact]) {
-        self.facts.extend_from_slice(condition);
-        if condition.len() > 1 {
-            self.facts.push((format!("{condition:?}"), true));
-        }
     }
 
     fn innermost(&mut self, block: Block, word: &str) -> Result<Open, Problem> {
@@ -182,16 +160,9 @@ impl<'a> Flow<'a> {
         let was_else = std::mem::replace(&mut open.has_else, condition.is_empty());
         open.pending_after = self.node(None, [self.pending, open.pending_after]);
         self.pending = open.pending_before;
-        // The last fact stands for the whole of the condition that has now failed.
-        if let Some((what, holds)) =
-            (!open.condition.is_empty()).then(|| self.facts.pop()).flatten()
-        {
-            let parts = if open.condition.len() > 1 { open.condition.len() } else { 0 };
-            self.facts.truncate(self.facts.len() - parts);
-            self.facts.push((what, !holds));
-        }
-        self.assume(&condition);
-        open.condition = condition;
+        self.facts.deny(open.facts_before_branch);
+        open.facts_before_branch = self.facts.mark();
+        self.facts.assume(condition);
         self.open.push(open);
         if was_else {
             return Err(
@@ -207,7 +178,7 @@ impl<'a> Flow<'a> {
             return Ok(());
         }
         let open = self.innermost(block, block.words().1)?;
-        self.facts.truncate(open.first_fact);
+        self.facts.go_back(open.facts_before);
         if block == Block::Recover {
             self.pending = open.pending_before;
             return Ok(());

@@ -55,7 +55,7 @@ fn not_a_module(source: &Source, start: usize) -> Problem {
 }
 
 fn apply(module: &mut Module, key: &str, value: &str, line: u32) -> Result<(), Problem> {
-    match key {
+    match key.to_ascii_uppercase().as_str() {
         "SCRIPT_MODULE_NAME" => name(module, Kind::Script, value, line)?,
         "MIXED_MODULE_NAME" => name(module, Kind::Mixed, value, line)?,
         "MODULE_NAME" => name(module, Kind::C, value, line)?,
@@ -70,7 +70,11 @@ fn apply(module: &mut Module, key: &str, value: &str, line: u32) -> Result<(), P
             return Err(Problem::new("the condition is missing").hint(hint));
         }
         "COMPILE_IF" => module.compile_if.push(value.to_owned()),
-        _ => {}
+        _ => return Ok(()),
+    }
+    if key.contains(char::is_lowercase) {
+        let hint = format!("write {}; for free text, leave out the colon", key.to_uppercase());
+        return Err(Problem::new(format!("the key `{key}` is not in upper case")).hint(hint));
     }
     Ok(())
 }

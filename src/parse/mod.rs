@@ -3,11 +3,11 @@
 mod c_source;
 pub mod calls;
 mod config;
+mod facts;
 mod flow;
 mod header;
 mod image;
 mod lines;
-mod pragmas;
 mod rows;
 mod script;
 mod sqllogictest;
@@ -18,6 +18,7 @@ use std::collections::HashMap;
 use pest::Parser;
 use pest::iterators::Pairs;
 use rayon::prelude::*;
+pub use script::commands;
 pub use values::size;
 
 use crate::inputs::{Location, Words};
@@ -96,8 +97,8 @@ pub fn module(source: Source, folder: &Location) -> Result<Module, Problems> {
     module.filter(|_| problems.0.is_empty()).ok_or(problems)
 }
 
-/// `problems` must start empty.
-fn draft_module(source: Source, folder: &Location, problems: &mut Problems) -> Option<Module> {
+/// As [`module`], but gives what can be made out in spite of the `problems`, which must start empty.
+pub fn draft_module(source: Source, folder: &Location, problems: &mut Problems) -> Option<Module> {
     let mut module = if sqllogictest::is_one(&source) {
         sqllogictest::parse(source, problems)
     } else {

@@ -12,11 +12,15 @@ use crate::inputs::Location;
 use crate::problem::{Problem, Problems};
 use crate::suite::{Action, Faults, Kind, Module, Op, Source, Step, Text};
 
-/// For suggestions; `Script::command` says what each does.
+/// `Script::command` says what each does.
 const COMMANDS: &str = "--testcase --result --glob --notglob --tableresult --json --json-block \
     --run --new --open --db --close --null --column-names --print --read --load --rows --eqp \
     --cklog --if --else --endif --oom --ioerr --full --crash --interrupt --atomic --recover \
     --end-recover --nofault --c --call --compare --cases --tolerance --stress --trace --end";
+
+pub fn commands() -> impl Iterator<Item = &'static str> {
+    COMMANDS.split(' ')
+}
 
 struct Script<'a> {
     source: &'a Source,
@@ -479,10 +483,7 @@ fn switch(argument: &str) -> Result<&str, Problem> {
 }
 
 fn unknown_command(name: &str) -> Problem {
-    let known: Vec<&str> = COMMANDS.split(' ').collect();
-    let hint = match crate::problem::nearest(name, &known) {
-        Some(nearest) => format!("did you mean `{nearest}`?"),
-        None => "for an SQL comment, put a space after the dashes".to_owned(),
-    };
-    Problem::new(format!("unknown command `{name}`")).hint(hint)
+    Problem::new(format!("unknown command `{name}`"))
+        .hint("for an SQL comment, put a space after the dashes")
+        .or_nearest(name, commands())
 }

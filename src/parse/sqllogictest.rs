@@ -8,14 +8,15 @@ use camino::{Utf8Component, Utf8Path};
 use crate::problem::{Problem, Problems};
 use crate::suite::{Action, Kind, Module, Op, Source, Step, Text};
 
-const KEYWORDS: [&str; 6] = ["statement", "query", "hash-threshold", "halt", "skipif", "onlyif"];
+const THRESHOLD: &str = "hash-threshold";
+const KEYWORDS: [&str; 6] = ["statement", "query", THRESHOLD, "halt", "skipif", "onlyif"];
 const SORTS: [&str; 3] = ["nosort", "rowsort", "valuesort"];
 const DASHES: &str = "----";
 
 pub fn is_one(source: &Source) -> bool {
     let lines = source.text.lines().filter(|line| !line.starts_with('#'));
     let first_word = lines.flat_map(str::split_ascii_whitespace).next();
-    first_word.is_some_and(|word| KEYWORDS.contains(&word))
+    first_word.is_some_and(|word| KEYWORDS.contains(&&*word.to_ascii_lowercase()))
         || Utf8Path::new(&source.name).extension().is_some_and(|e| e.eq_ignore_ascii_case("slt"))
 }
 
@@ -71,7 +72,7 @@ pub fn parse(source: Source, problems: &mut Problems) -> Module {
     while !reader.has_halted && lines.peek().is_some() {
         record.clear();
         record.extend(lines.by_ref().take_while(|(_, text)| !text.trim_ascii_start().is_empty()));
-        has_record |= !record.is_empty();
+        has_record |= record.iter().any(|(_, text)| !text.trim_start().starts_with(THRESHOLD));
         problems.keep(reader.record(&record));
     }
     if !has_record {
@@ -106,8 +107,8 @@ impl<'a> Reader<'a> {
                     break;
                 }
                 // A result is compared in the form in which it is recorded.
-                "hash-threshold" if argument.parse::<u64>().is_ok() => {}
-                "hash-threshold" => {
+                THRESHOLD if argument.parse::<u64>().is_ok() => {}
+                THRESHOLD => {
                     return refuse("the threshold is not a number", "write 0 or more");
                 }
                 "statement" if !matches!(argument, "ok" | "error") => {
@@ -120,7 +121,7 @@ impl<'a> Reader<'a> {
                 }
                 _ => {
                     let problem = Problem::new(format!("unknown record `{keyword}`"));
-                    return Err(here(problem.suggest(keyword, KEYWORDS)));
+                    return Err(here(problem.suggest(keyword, &KEYWORDS)));
                 }
             }
             lines = &lines[1..];
@@ -202,7 +203,7 @@ fn check_query(types: &str, sort: Option<&str>, lines_before_result: usize) -> R
             .hint("write a letter for each column: I, R or T"));
     }
     if let Some(sort) = sort.filter(|sort| !SORTS.contains(sort)) {
-        return Err(Problem::new(format!("unknown sort `{sort}`")).suggest(sort, SORTS));
+        return Err(Problem::new(format!("unknown sort `{sort}`")).suggest(sort, &SORTS));
     }
     if lines_before_result < 2 { Err(no_sql()) } else { Ok(()) }
 }

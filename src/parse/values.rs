@@ -84,20 +84,22 @@ pub fn condition(text: &str) -> Result<Vec<String>, Problem> {
     tight.split(' ').map(term).collect()
 }
 
-/// Refuses a glob that could never match, as its negation could never fail.
-pub fn glob(pattern: &str) -> Result<(), Problem> {
+/// The members of each `[...]` of a glob, as `runtime/glob.c` reads them. Refuses a glob that could
+/// never match, as its negation could never fail.
+pub fn glob(pattern: &str) -> Result<Vec<&str>, Problem> {
     if pattern.is_empty() {
         let hint = "write a pattern; to expect nothing, use --result with no text";
         return Err(Problem::new("the pattern is missing").hint(hint));
     }
-    let mut rest = pattern;
+    let (mut sets, mut rest) = (Vec::new(), pattern);
     while let Some((_, set)) = rest.split_once('[') {
-        let mut members = set.strip_prefix('^').unwrap_or(set).chars();
-        members.next();
-        (_, rest) = members.as_str().split_once(']').ok_or_else(|| {
+        let set = set.strip_prefix('^').unwrap_or(set);
+        let (end, _) = set.char_indices().skip(1).find(|(_, c)| *c == ']').ok_or_else(|| {
             Problem::new("a `[` in this pattern is never closed")
                 .hint("write [[] to match a bracket")
         })?;
+        sets.push(&set[..end]);
+        rest = &set[end + 1..];
     }
-    Ok(())
+    Ok(sets)
 }

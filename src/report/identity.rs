@@ -16,7 +16,12 @@ const LOCAL_OPTIONS: &[&str] =
 
 /// A line by which one file brings in another: in C, a script or a configuration.
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
-    let forms = r#"#[ \t]*include[ \t]*["<]([^">\n]+)|(?:--read|--load|include[ \t]*=)([^\n]+)"#;
+    let forms = [
+        r#"#[ \t]*include[ \t]*["<]([^">\n]+)"#,
+        r"--(?:read|load)([^\n]+)",
+        r#"include[ \t]*=[ \t]*["']?([^\n]+?)["']?[ \t\r]*(?:[ \t]#|$)"#,
+    ];
+    let forms = forms.join("|");
     Regex::new(&format!(r"(?mi-u)^[ \t]*(?:{forms})")).expect("the pattern is ours")
 });
 
@@ -136,9 +141,10 @@ impl Fingerprints {
 fn read(file: &Location) -> (blake3::Hash, Vec<String>) {
     // The run itself reports a file that cannot be read.
     let bytes = file.read(MAX_FILE_BYTES).unwrap_or_default();
-    let references = REFERENCE.captures_iter(&bytes).filter_map(|found| {
-        let path = str::from_utf8(found.get(1).or(found.get(2))?.as_bytes()).ok()?;
-        Some(path.trim().to_owned())
+    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    let references = REFERENCE.captures_iter(text.as_bytes()).map(|found| {
+        let (_, [path]) = found.extract();
+        String::from_utf8_lossy(path).trim().to_owned()
     });
     (blake3::hash(&bytes), references.collect())
 }

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use crate::problem::Place;
+use crate::problem::{Place, Problem};
 
 /// A file's text as UTF-8, with every line ended by LF.
 #[derive(Debug)]
@@ -26,6 +26,27 @@ impl Source {
         Self { name: name.into(), text, line_starts: OnceLock::new() }
     }
 
+    /// From the bytes of a file: UTF-8, or UTF-16 with a byte-order mark.
+    pub fn decode(name: &str, bytes: &[u8]) -> Result<Self, Problem> {
+        let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+        let source = Self::new(name, text.into_owned());
+        let refuse = |offset, what: &str, hint: &str| {
+            Err(Problem::new(what).at(source.place_of(offset)).hint(hint))
+        };
+        let save_as = "save it as UTF-8, or as UTF-16 with a byte-order mark";
+        if let Some(offset) = source.text.find('\0') {
+            return refuse(offset, "this file holds a zero byte, so it is not UTF-8 text", save_as);
+        }
+        if let Some(offset) = is_malformed.then(|| source.text.find('\u{fffd}')).flatten() {
+            return refuse(offset, &format!("this line is not valid {}", encoding.name()), save_as);
+        }
+        if let Some(offset) = source.text.find('\r') {
+            let hint = "save it with LF or CRLF line ends; in SQL, write char(13)";
+            return refuse(offset, "this line holds a carriage return on its own", hint);
+        }
+        Ok(source)
+    }
+
     fn line_starts(&self) -> &[usize] {
         self.line_starts.get_or_init(|| {
             let after_newlines = memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|i| i + 1);
@@ -45,8 +66,7 @@ impl Source {
 
     /// A line, counted from 1.
     pub fn place(&self, line: u32) -> Place {
-        let rest = &self.text[self.start_of(line)..];
-        Place::new(&self.name, line, rest.lines().next().unwrap_or(""))
+        Place::new(&self.name, line, &self.text[self.start_of(line)..self.start_of(line + 1)])
     }
 
     /// The line that holds a byte, pointing at that byte.

@@ -23,6 +23,13 @@ fn finds_the_marked(name: &str, marked: &str) -> String {
 }
 
 #[test]
+fn a_command_that_is_indented_or_not_in_lower_case_is_found() {
+    let body =
+        "SELECT 1;\n--glob 1\n^--GLOB 2\n\t^--notglob 1\n-- result\n--Results vary\n  ^--oom";
+    assert!(finds_the_marked("t.test", &script("t", body)).contains("not the command `--glob`"));
+}
+
+#[test]
 fn syntax_errors_are_found_at_their_line_and_column_past_unknown_names() {
     finds_the_marked(
         "t.test",

@@ -37,7 +37,9 @@ fn text_gives_the_same_program_however_it_was_saved() {
 
     let project = Project::default();
     files.iter().for_each(|(name, text)| project.write(name, text.replace('\n', " \t\n")));
-    project.write("my.cfg", " Page Size=\"1K\"\n\nENCODING\t= utf16LE  # comment");
+    project
+        .write("my.cfg", " Page Size=\"1K\"\n\nENCODING\t= utf16LE  # comment\nsql=\"SELECT ''\"");
+    project.write("my.rc", "m.test \\ \t\r\n\tmy.cfg");
     project.th3gen("make my.rc").passes();
 }
 
@@ -51,6 +53,88 @@ fn text_in_another_encoding_is_refused_with_the_cause() {
     );
     project.th3gen("latin.test").refuses_with("not valid UTF-8").says("latin.test:2:");
     project.th3gen("wide.test").refuses_with("byte-order mark");
+}
+
+#[test]
+fn plans_and_sqllogictest_files_read_the_same_however_they_were_saved() {
+    for (name, text, command, result) in [
+        ("p.plan", "# Größe\na.rc \\\n'é b' # quick\n", "multitest p.plan -q --list", "a.rc 'é b'"),
+        (
+            "q.slt",
+            "# Größe\nquery I\nSELECT 1\n----\n1\n\nstatement ok\nSELECT 2\n",
+            "make q.slt",
+            "0 errors out of 2 tests",
+        ),
+    ] {
+        let windows = format!(
+            "\u{feff}{}",
+            text.replace(' ', "\t").replace("é\t", "é ").replace('\n', " \r\n")
+        );
+        let wide = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for bytes in [text.trim_end().into(), windows.into_bytes(), wide] {
+            let project = Project::default();
+            project.write(name, bytes);
+            project.th3gen(command).exits(0).prints(result);
+        }
+    }
+}
+
+#[test]
+fn what_an_editor_or_a_habit_has_changed_is_refused_with_the_cause() {
+    let passing = script("m", PASSING);
+    for (name, text, cause) in [
+        ("a.test", script("m\nRequired_Properties: WAL", PASSING), "not in upper case"),
+        (
+            "a.test",
+            passing.replace("result ", "result\u{a0}"),
+            "U+00A0, which is not a plain space",
+        ),
+        ("a.test", format!("\u{feff}\u{feff}{passing}"), "U+FEFF, which is invisible"),
+        ("a.test", passing.replace('\n', "\r"), "carriage return"),
+        ("a.test", "STATEMENT OK\nSELECT 1".into(), "did you mean `statement`?"),
+        ("a.cfg", "heap = 1M\r\n\u{1a}".into(), "U+001A"),
+        ("a.rc", "“m.test”".into(), "not a plain quote"),
+        ("a.rc", "m.test –seed 1".into(), "not a plain dash"),
+        ("a.rc", r"tests\m.test".into(), "have / between folders"),
+    ] {
+        Project::with(&[(name, &text), ("m.test", &passing)]).th3gen(name).refuses_with(cause);
+    }
+}
+
+#[test]
+fn a_word_of_an_rc_file_is_shown_at_its_own_line() {
+    let project = project(PASSING);
+    project
+        .write("my.rc", format!("m.test\n{} 'a b' m.test\n\n\"c\"\nd m.test", "-O0 ".repeat(99)));
+    let run = project.th3gen("my.rc").exits(2);
+    let places = run.stderr.lines().filter_map(|line| line.split_once("--> my.rc:"));
+    assert_eq!(Vec::from_iter(places.map(|(_, place)| place)), ["2:1", "4:1", "5:1"]);
+}
+
+#[test]
+fn globs_and_folders_find_what_a_shell_would_and_pass_over_an_editors_files() {
+    let project = Project::default();
+    for name in ["t/a", "t/b/c", "t/b/d/e", "t/f", "t/.g/h"] {
+        project.write(&format!("{name}.test"), script(&name[name.len() - 1..], PASSING));
+    }
+    // Emacs locks a file with a link to nowhere.
+    std::os::unix::fs::symlink("me@host.1", project.path("t/.#a.test")).unwrap();
+    let absolute = format!("{}/?.test", project.path("t").display());
+    for (word, modules) in [
+        ("t", "acef"),
+        ("t/*.test", "af"),
+        ("*/[a-b]*", "ace"),
+        ("**/*.test", "afce"),
+        ("t/*/../f.test", "f"),
+        ("t/.g*/*", "h"),
+        (&absolute, "af"),
+    ] {
+        let listed = project.th3gen(&format!("list '{word}'")).exits(0).stdout;
+        let names = listed.lines().filter_map(|line| line.strip_prefix("module ")?.get(..1));
+        assert_eq!(String::from_iter(names), modules, "{word}");
+    }
+    project.th3gen("list t 'lib:*/wal[1].cfg'").exits(0).prints("\tlib:configs/wal1.cfg\n");
+    project.th3gen("list ''").refuses_with("names no file");
 }
 
 #[test]

@@ -60,6 +60,7 @@ fn a_file_that_is_no_module_is_refused_for_what_it_is() {
         ("/* SCRIPT_MODULE_NAME: m */\nSELECT 1;\n--run", "checks nothing"),
         ("/* SCRIPT_MODULE_NAME: m */\n--ioerr\n--result", "before the first case"),
         ("/* MODULE_NAME: m */\nSELECT 1;", "write SCRIPT_MODULE_NAME"),
+        ("hash-threshold 8\n", "checks nothing"),
         ("set testdir [file dirname $argv0]\n", "Tcl test file"),
     ] {
         Project::with(&[("m.test", text)]).th3gen("m.test").refuses_with(message);
@@ -108,27 +109,6 @@ fn every_mistake_in_every_file_is_reported_in_one_run() {
     ] {
         run = run.refuses_with(place);
     }
-}
-
-#[test]
-fn limits_and_cycles_are_refused() {
-    let project = Project::with(&[
-        ("a.rc", "b.rc"),
-        ("b.rc", "./a.rc"),
-        ("m.test", &script("m", "--load big.db\n--result")),
-    ]);
-    project.th3gen("a.rc").refuses_with("cycle");
-    for (name, size) in [("huge.test", 257), ("big.db", 65)] {
-        std::fs::File::create(project.path(name)).unwrap().set_len(size << 20).unwrap();
-    }
-    project.th3gen("huge.test").refuses_with("limit of 256 MiB");
-    project.th3gen("m.test").refuses_with("limit of 64 MiB");
-    for depth in 0..70 {
-        project.write(&format!("{depth}.rc"), format!("{}.rc", depth + 1));
-        project.write(&format!("{depth}.cfg"), format!("include = {}.cfg", depth + 1));
-    }
-    project.th3gen("0.rc").refuses_with("limit of 64");
-    project.th3gen("demo.rc 0.cfg").refuses_with("limit of 64");
 }
 
 #[test]

@@ -20,9 +20,9 @@ const RUN_ELSEWHERE: [(&str, &str); 10] = [
     ("traces.md", "authoring/docs.rs"),
 ];
 
-/// Lines with these are only checked as shell syntax. `.ci/` installs and tests, the benchmarks
-/// take minutes, `multitest/slurm.rs` runs the script, and the last is the text of a plan.
-const NOT_RUN: [&str; 5] = ["cargo ", "apt-get ", ".ci/", "./slurm.sh ", "ship.rc "];
+/// Lines with these are only checked as shell syntax. `.ci/` installs and tests, the benchmarks and
+/// fuzzing take minutes, `multitest/slurm.rs` runs the script, and the last is the text of a plan.
+const NOT_RUN: [&str; 6] = ["cargo ", "fuzz/", "apt-get ", ".ci/", "./slurm.sh ", "ship.rc "];
 
 /// What would take minutes, and what runs in its place: one module, on a build that other tests
 /// have cached.

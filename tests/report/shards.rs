@@ -113,3 +113,17 @@ fn shards_match_across_folders_and_cores_but_not_across_edits() {
     project.write("b/query.sql", "SELECT 2;");
     second().fails_with("differ in their modules");
 }
+
+#[test]
+fn an_edit_to_an_included_file_is_noticed_however_the_include_was_saved() {
+    let project = project();
+    let text = "\u{feff}Include = \"my base.cfg\"  # why\r\n";
+    project.write("my.cfg", Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes)));
+    for shard in [1, 2] {
+        project.write("my base.cfg", format!("cache_size = {shard}0"));
+        project
+            .th3gen(&format!("make good.test my.cfg --shard {shard}/2 --json {shard}.json"))
+            .exits(0);
+    }
+    project.th3gen("report 1.json 2.json").fails_with("differ in their configurations");
+}

@@ -1,7 +1,7 @@
 //! The configuration keys that are pragmas: their values, and what SQLite must answer to each.
 
-use super::config::{choose, power_of_two};
-use super::values;
+use super::forms::{boolean, choose, power_of_two};
+use crate::parse::values;
 use crate::problem::Problem;
 use crate::suite::Setting;
 
@@ -26,13 +26,6 @@ pub const PRAGMAS: [&str; 12] = [
 fn numbered(text: &str, names: &[&str]) -> Result<usize, Problem> {
     let by_number = text.parse().ok().filter(|number| *number < names.len());
     by_number.map_or_else(|| choose(text, names), Ok)
-}
-
-pub fn boolean(text: &str) -> Result<bool, Problem> {
-    let names = ["off", "on", "no", "yes", "false", "true", "0", "1"];
-    choose(text, &names)
-        .map(|index| index % 2 == 1)
-        .map_err(|problem| problem.hint("write on or off"))
 }
 
 pub fn setting(pragma: &'static str, text: &str) -> Result<Setting, Problem> {
