@@ -10,7 +10,7 @@ th3allocatorState th3allocator;
 /* The allocator under the counting, and the one under the guard bytes. */
 static sqlite3_mem_methods th3counted, th3guarded;
 
-static void th3allocatorNote(long nAllocation, th3i64 nByte) {
+static void th3allocatorNote(long nAllocation, ptrdiff_t nByte) {
   th3lock();
   th3allocator.nCall++;
   th3allocator.nAllocation += nAllocation;
@@ -68,7 +68,7 @@ static void *th3guardedMalloc(int nByte) {
   return a + TH3_GUARD;
 }
 
-static int th3isGuardIntact(const char *a, size_t n) {
+static TH3_SHARED int th3isGuardIntact(const char *a, size_t n) {
   while (n && (unsigned char)a[n - 1] == TH3_GUARD_BYTE) n--;
   return n == 0;
 }
@@ -122,7 +122,7 @@ void th3allocatorWrap(int memdebug) {
 /* A fixed heap for builds that have none of their own. A size of 0 frees. */
 static th3arena th3heap;
 
-static void *th3heapResize(void *pOld, int nByte) {
+static TH3_SHARED void *th3heapResize(void *pOld, int nByte) {
   void *pNew = 0;
   th3lock();
   if (nByte) pNew = th3arenaRealloc(&th3heap, pOld, (size_t)nByte);
@@ -174,8 +174,8 @@ int th3holdingsCheck(th3state *p, const th3holdings *pBefore) {
     th3leaked.nAllocation += nAllocation;
     th3leaked.nByte += now.nByte - pBefore->nByte;
     if (!isReported) {
-      th3error(p, "leaked %lld bytes of memory in %d allocation%s", now.nByte - pBefore->nByte,
-               nAllocation, nAllocation == 1 ? "" : "s");
+      th3error(p, "leaked %ld bytes of memory in %d allocation%s",
+               (long)(now.nByte - pBefore->nByte), nAllocation, nAllocation == 1 ? "" : "s");
     }
   }
   if (nMutex > 0) th3error(p, "left %d mutex%s held", nMutex, nMutex == 1 ? "" : "es");

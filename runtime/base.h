@@ -14,6 +14,13 @@ typedef sqlite3_uint64 th3u64;
 #define TH3_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define TH3_MAX(a, b) ((a) > (b) ? (a) : (b))
 
+/* Marks a function that GCC would copy into its callers at a loss, even when told to save space. */
+#if defined(__GNUC__) && defined(__OPTIMIZE_SIZE__)
+#define TH3_SHARED __attribute__((noinline))
+#else
+#define TH3_SHARED
+#endif
+
 #if (defined(__unix__) || defined(__APPLE__)) && !defined(TH3_OUTPUT) && !defined(TH3_OMIT_POSIX)
 #define TH3_POSIX 1
 #endif
@@ -78,6 +85,13 @@ size_t th3arenaSize(void *pOld);
 ** memory.c: the harness's own memory, outside faults and leak counts
 */
 
+/* Files in memory are made of blocks of this size, so those come and go the most. */
+#ifdef TH3_HEAP_SIZE
+#define TH3_BLOCK_SIZE 512
+#else
+#define TH3_BLOCK_SIZE 4096
+#endif
+
 /* These return null, and set th3outOfMemory, when there is none. th3alloc() zeroes. */
 void *th3alloc(size_t nByte);
 void *th3realloc(void *pOld, size_t nByte);
@@ -103,15 +117,33 @@ typedef struct th3buffer {
 #define TH3_LENGTH(pBuffer, type) ((int)((size_t)(pBuffer)->n / sizeof(type)))
 #define TH3_ITEMS(pBuffer, type) ((type *)(void *)(pBuffer)->z)
 
-/* Add n bytes for the caller to fill, and return them. */
+/* Add n bytes for the caller to fill, or n zeros, and return them. */
 void *th3bufferGrow(th3buffer *pBuffer, int n);
+void *th3bufferGrowZeroed(th3buffer *pBuffer, int n);
+
 void th3bufferAppend(th3buffer *pBuffer, const void *pData, int n);
+void th3bufferAppendByte(th3buffer *pBuffer, int byte);
+void th3bufferAppendPointer(th3buffer *pBuffer, const void *pItem);
 void th3bufferAppendText(th3buffer *pBuffer, const char *z);
 void th3bufferFormat(th3buffer *pBuffer, const char *zFormat, ...);
+void th3bufferFormatList(th3buffer *pBuffer, const char *zFormat, va_list ap);
+
+/* Append text and the zero that ends it. */
+void th3bufferAppendString(th3buffer *pBuffer, const char *z);
+
+/* These replace the content. th3bufferSetFormat() returns the new text. */
 void th3bufferSet(th3buffer *pBuffer, const char *z);
+const char *th3bufferSetFormat(th3buffer *pBuffer, const char *zFormat, ...);
 void th3bufferCopy(th3buffer *pTo, const th3buffer *pFrom);
+
 void th3bufferTruncate(th3buffer *pBuffer, int n);
+void th3bufferClear(th3buffer *pBuffer);
 void th3bufferFree(th3buffer *pBuffer);
+
+/* Free a buffer of pointers, and the memory that they point to. */
+void th3bufferFreeWithItems(th3buffer *pBuffer);
+
+/* Never null. */
 const char *th3bufferText(const th3buffer *pBuffer);
 
 /*
@@ -120,11 +152,23 @@ const char *th3bufferText(const th3buffer *pBuffer);
 
 typedef void (*th3sink)(void *pArg, const char *z, int n);
 
-/* Knows %s, %.*s, %d, %lld, and %03d with any width from 1 to 9. Needs no memory. */
+/*
+** Knows %s, for which a null pointer is empty, %.*s, %c, %d, %ld, %lu, %lld, %03d with any width
+** from 1 to 9, and %r for the name of a result code. Needs no memory.
+*/
 void th3formatTo(th3sink xSink, void *pArg, const char *zFormat, va_list ap);
 
 /* Read decimal digits and move past them. Returns -1 if there are none or too many. */
 th3i64 th3parseNumber(const char **pz);
+
+/* Pass over n strings in a list of them, each of which ends in a zero. */
+const char *th3skipStrings(const char *zList, int n);
+
+/* True if the n bytes at zWord are one of the words of a list, which spaces set apart. */
+int th3hasWord(const char *zList, const char *zWord, int n);
+
+/* True if z is the n bytes at zPart, and no more. */
+int th3equalsPart(const char *z, const char *zPart, int n);
 
 int th3startsWith(const char *z, const char *zPrefix);
 int th3endsWith(const char *z, const char *zSuffix);

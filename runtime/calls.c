@@ -24,9 +24,8 @@ static int th3callReadLiterals(th3callCheck *pCheck, sqlite3 *db, const char *zL
   sqlite3_stmt *pStmt = 0;
   int i, rc;
   if (!zLiterals[strspn(zLiterals, " \t")]) return SQLITE_OK;
-  th3bufferFormat(&sql, "SELECT %s", zLiterals);
-  th3hidden++;
-  rc = sqlite3_prepare_v2(db, th3bufferText(&sql), -1, &pStmt, 0);
+  th3hide();
+  rc = sqlite3_prepare_v2(db, th3bufferSetFormat(&sql, "SELECT %s", zLiterals), -1, &pStmt, 0);
   if (rc == SQLITE_OK) rc = sqlite3_step(pStmt);
   for (i = 0; rc == SQLITE_ROW && i < sqlite3_column_count(pStmt); i++) {
     sqlite3_value **ppValue =
@@ -36,7 +35,7 @@ static int th3callReadLiterals(th3callCheck *pCheck, sqlite3 *db, const char *zL
     }
   }
   sqlite3_finalize(pStmt);
-  th3hidden--;
+  th3unhide();
   th3bufferFree(&sql);
   return rc == SQLITE_ROW ? SQLITE_OK : rc;
 }
@@ -77,36 +76,32 @@ static int th3callRow(th3state *p, sqlite3_stmt *pStmt, void *pArg) {
   pCheck->nValue += sqlite3_column_count(pStmt);
   if (pCheck->zTolerance) {
     sqlite3_value **apWanted = TH3_CALL_VALUES(pCheck) + pCheck->nArgument, *pGot;
-    th3hidden++;
+    th3hide();
     pGot = sqlite3_value_dup(sqlite3_column_value(pStmt, 0));
     pCheck->isNear = th3isNear(pGot, apWanted[0], apWanted[1]);
     sqlite3_value_free(pGot);
-    th3hidden--;
+    th3unhide();
   }
   return th3resultAppendRow(p, &pCheck->result, pStmt, 1);
 }
 
 static void th3callReport(th3state *p, const th3callCheck *pCheck) {
-  const char *zGot = th3bufferText(&pCheck->result);
   th3buffer text = {0, 0, 0};
-  int iFocus;
   if (!th3error(p, pCheck->zTolerance ? "result is not within the tolerance" : "result differs")) {
     return;
   }
   th3bufferFormat(&text, "%s%s%s", pCheck->zSql, pCheck->nArgument ? " with " : "", pCheck->zArgs);
   th3errorDetail("call", th3bufferText(&text), text.n, 0);
-  th3bufferSet(&text, pCheck->zExpected);
-  if (pCheck->zTolerance) th3bufferFormat(&text, " within %s", pCheck->zTolerance);
-  iFocus = th3firstDifference(th3bufferText(&text), text.n, zGot, pCheck->result.n);
-  th3errorDetail("expected", th3bufferText(&text), text.n, iFocus);
-  th3errorDetail("got", zGot, pCheck->result.n, iFocus);
+  th3bufferSetFormat(&text, pCheck->zTolerance ? "%s within %s" : "%s", pCheck->zExpected,
+                     pCheck->zTolerance);
+  th3errorDifference(th3bufferText(&text), text.n, th3bufferText(&pCheck->result),
+                     pCheck->result.n);
   th3bufferFree(&text);
 }
 
 static void th3callCompare(th3state *p, int iDb, th3callCheck *pCheck) {
-  th3buffer message = {0, 0, 0};
-  int rc = th3evaluateWith(p, iDb, pCheck->zSql, 0, th3callBind, th3callRow, pCheck, &message);
-  th3resultAppendError(&pCheck->result, rc, &message, 1);
+  int rc = th3evaluate(p, iDb, pCheck->zSql, 0, th3callBind, th3callRow, pCheck);
+  th3resultAppendError(p, &pCheck->result, rc, 1);
   if (!th3checkBegins(p)) return;
   /* After an error, the statement that takes the other arguments may not have been reached. */
   if (pCheck->nParameter > pCheck->nArgument ||

@@ -11,31 +11,34 @@ th3state *th3at(th3state *p, const char *zFile, int line) {
   return p;
 }
 
+TH3_SHARED const char *th3runningId(const th3state *p) { return th3bufferText(&p->now.id); }
+
+int th3caseCounts(const th3state *p) {
+  return p->mode == TH3_MODE_LIVE && p->caseSelection == TH3_SELECT_ALL;
+}
+
 void th3heartbeat(th3state *p) {
   int isCase = p->mode == TH3_MODE_LIVE && p->caseSelection != TH3_SELECT_NONE &&
                p->now.id.n > p->moduleId.n;
   th3platformProgress();
   th3platformTick();
   if (!th3options.records) return;
-  th3record(isCase ? "case" : "at", "ssdll", th3bufferText(&p->now.id), th3bufferText(&p->faultId),
-            p->line, th3total.nTest, (th3i64)th3platformMilliseconds());
+  th3record(isCase ? "case" : "at", "ssduu", p->now.id.z, p->faultId.z, p->line, th3total.nTest,
+            th3platformMilliseconds());
 }
 
-void th3seeRandomness(th3state *p) {
-  p->seesRandomness = 1;
+/* Start the operations and the clock again and, with `reseeds`, the randomness from the id. */
+static void th3caseSeed(th3state *p, int reseeds) {
+  p->now.iOperation = 0;
+  th3resetClock();
+  if (!reseeds) return;
   p->now.seed = p->now.random = th3hash(th3options.seed, p->now.id.z, p->now.id.n);
   th3reseed(p->now.seed);
 }
 
-static void th3caseSeed(th3state *p) {
-  p->now.iOperation = 0;
-  if (p->seesRandomness) th3seeRandomness(p);
-  th3resetClock();
-}
-
 void th3checkStillFails(th3state *p, int hasFailed) {
   if (!TH3_HAS_OPTIONS || hasFailed || th3mustStop(p)) return;
-  if (th3matchesAny(&th3options.expectFail, th3bufferText(&p->now.id))) {
+  if (th3matchesAny(&th3options.expectFail, th3runningId(p))) {
     th3abandon(p, "passed, but --expect-fail says that it fails");
     p->isStopped = 0;
   }
@@ -55,46 +58,42 @@ void th3caseEnd(th3state *p) {
 
 /* Add to the set of case names. Returns false if the name was in it. */
 static int th3caseIsNew(th3state *p, th3u64 hash) {
+  th3u64 *aSlot = TH3_ITEMS(&p->caseHashes, th3u64);
   int i, nSlot = TH3_LENGTH(&p->caseHashes, th3u64);
   if (p->nCaseHash * 2 >= nSlot) {
-    th3buffer old = p->caseHashes;
-    int nByte = TH3_MAX(old.n * 2, 128);
-    memset(&p->caseHashes, 0, sizeof(old));
-    if (th3bufferGrow(&p->caseHashes, nByte)) {
-      memset(p->caseHashes.z, 0, (size_t)nByte);
-      p->nCaseHash = 0;
-      for (i = 0; i < nSlot; i++) {
-        if (TH3_ITEMS(&old, th3u64)[i]) th3caseIsNew(p, TH3_ITEMS(&old, th3u64)[i]);
-      }
+    th3buffer larger = {0, 0, 0};
+    if (!th3bufferGrowZeroed(&larger, TH3_MAX(p->caseHashes.n * 2, 128))) return 1;
+    p->caseHashes = larger;
+    p->nCaseHash = 0;
+    for (i = 0; i < nSlot; i++) {
+      if (aSlot[i]) th3caseIsNew(p, aSlot[i]);
     }
-    th3bufferFree(&old);
-    nSlot = TH3_LENGTH(&p->caseHashes, th3u64);
-    if (nSlot == 0) return 1;
+    th3free(aSlot);
+    return th3caseIsNew(p, hash);
   }
-  for (i = (int)(hash >> 33) & (nSlot - 1); TH3_ITEMS(&p->caseHashes, th3u64)[i];
-       i = (i + 1) & (nSlot - 1)) {
-    if (TH3_ITEMS(&p->caseHashes, th3u64)[i] == hash) return 0;
+  for (i = (int)(hash >> 33) & (nSlot - 1); aSlot[i]; i = (i + 1) & (nSlot - 1)) {
+    if (aSlot[i] == hash) return 0;
   }
-  TH3_ITEMS(&p->caseHashes, th3u64)[i] = hash;
+  aSlot[i] = hash;
   p->nCaseHash++;
   return 1;
 }
 
 void th3caseBegin(th3state *p, const char *zCase) {
-  th3bufferTruncate(&p->now.input, 0);
-  th3bufferTruncate(&p->now.result, 0);
-  th3bufferTruncate(&p->now.log, 0);
+  th3bufferClear(&p->now.input);
+  th3bufferClear(&p->now.result);
+  th3bufferClear(&p->now.log);
   p->isLogCut = 0;
   /* Inside a fault loop the id is the loop's. */
   if (p->mode == TH3_MODE_TRIAL || p->mode == TH3_MODE_ATTEMPT) return;
   th3caseEnd(p);
-  th3bufferAppend(&p->now.id, ".", 1);
+  th3bufferAppendByte(&p->now.id, '.');
   th3bufferAppendText(&p->now.id, zCase);
-  th3caseSeed(p);
+  th3caseSeed(p, p->seesRandomness);
   if (p->mode != TH3_MODE_LIVE) return;
-  p->caseSelection = th3selectCase(th3bufferText(&p->moduleId), th3bufferText(&p->now.id));
+  p->caseSelection = th3selectCase(th3bufferText(&p->moduleId), th3runningId(p));
   th3heartbeat(p);
-  if (p->caseSelection != TH3_SELECT_NONE) th3say(4, "Case %s", th3bufferText(&p->now.id));
+  if (p->caseSelection != TH3_SELECT_NONE) th3say(4, "Case %s", p->now.id.z);
   /* The generator has checked the names of a module that has no C. */
   if (p->pModule->aCall && !th3caseIsNew(p, p->now.seed)) {
     th3error(p, "an earlier case has this name");
@@ -116,13 +115,13 @@ void th3testSkip(th3state *p, const char *zReason) {
   if (p->mode != TH3_MODE_LIVE || p->isSkipped) return;
   p->isSkipped = 1;
   th3record("skip", "s", zReason);
-  th3say(3, "Skip %s: %s", th3bufferText(&p->moduleId), zReason);
+  th3say(3, "Skip %s: %s", p->moduleId.z, zReason);
 }
 
 void th3testNotDone(th3state *p, const char *zReason) {
-  if (p->mode != TH3_MODE_LIVE || p->caseSelection != TH3_SELECT_ALL) return;
+  if (!th3caseCounts(p)) return;
   th3total.aCount[TH3_COUNT_NOT_DONE]++;
-  th3say(3, "Not done %s: %s", th3bufferText(&p->now.id), zReason);
+  th3say(3, "Not done %s: %s", p->now.id.z, zReason);
 }
 
 void *th3scratch(th3state *p, int nByte) {
@@ -139,28 +138,26 @@ const char *th3format(th3state *p, const char *zFormat, ...) {
   va_list ap;
   char *z;
   p->iFormatted %= TH3_FORMAT_SLOTS;
-  th3hidden++;
+  th3hide();
   va_start(ap, zFormat);
   z = sqlite3_vmprintf(zFormat, ap);
   va_end(ap);
   if (!z) th3error(p, "th3format() got no memory from SQLite");
   th3bufferSet(pOut, z ? z : "");
   sqlite3_free(z);
-  th3hidden--;
+  th3unhide();
   return th3bufferText(pOut);
 }
 
-int th3random(th3state *p, int limit) {
-  if (!p->seesRandomness) th3seeRandomness(p);
-  return th3below(&p->now.random, limit);
-}
+int th3random(th3state *p, int limit) { return th3below(&p->now.random, limit); }
 
 static void th3moduleFree(th3state *p) {
   int i;
-  for (i = 0; i < TH3_LENGTH(&p->scratch, void *); i++) th3free(TH3_ITEMS(&p->scratch, void *)[i]);
+
   for (i = 0; i < TH3_FORMAT_SLOTS; i++) th3bufferFree(&p->aFormatted[i]);
   for (i = 0; i < TH3_CONNECTIONS; i++) th3bufferFree(&p->aConnection[i].file);
-  th3bufferFree(&p->scratch);
+  th3bufferFreeWithItems(&p->scratch);
+  th3bufferFree(&p->message);
   th3bufferFree(&p->caseHashes);
   th3bufferFree(&p->argument);
   th3bufferFree(&p->now.input);
@@ -173,17 +170,15 @@ static void th3moduleFree(th3state *p) {
 void th3moduleRun(th3state *p, const th3cursor *pStop) {
   th3cursor cursor = {0, 0};
   th3holdings before;
-  th3i64 nTestBefore = th3total.nTest;
+  unsigned long nTestBefore = th3total.nTest;
   int slot;
   p->nCaseHash = p->iFormatted = p->moduleFailed = p->caseFailed = p->lookasideOff = 0;
   p->now.columnNames = p->now.iDb = p->now.isInputSpent = 0;
   th3bufferSet(&p->now.null, "nil");
-  p->seesRandomness = 1;
-  th3caseSeed(p);
-  p->seesRandomness = p->pModule->aCall || p->pModule->mayCallRandom;
+  th3caseSeed(p, 1);
   th3holdingsGet(&before);
   th3vdbeCoverageModuleBegins();
-  th3faultModuleBegins(p);
+  p->seesRandomness = th3faultModuleBegins(p) || p->pModule->aCall || p->pModule->mayCallRandom;
   cursor.pChunk = p->pModule->aScript;
   th3scriptRun(p, &cursor, pStop, TH3_OP_END);
 
@@ -193,10 +188,10 @@ void th3moduleRun(th3state *p, const th3cursor *pStop) {
   for (slot = 0; slot < TH3_WATCH_SLOTS; slot++) th3layerWatch((th3watchSlot)slot, 0, 0);
   th3dbCloseAll(p);
   th3faultModuleEnds(p);
-  th3traceModuleEnds(p);
-  if (p->xOnEnd) p->xOnEnd(p);
-  p->xOnEnd = 0;
-  p->xOnConnect = 0;
+  for (slot = 0; slot < TH3_ADDON_SLOTS; slot++) {
+    if (p->apAddon[slot]) p->apAddon[slot]->xOnEnd(p);
+    p->apAddon[slot] = 0;
+  }
   th3vdbeCoverageModuleEnds();
   th3libraryResetGlobals();
   th3namesDeleteAll(1);

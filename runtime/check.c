@@ -3,40 +3,24 @@
 */
 #include "evaluate.h"
 
-const char *th3codeName(int rc) {
-  static const char *const azName[] = {
-      "SQLITE_OK",       "SQLITE_ERROR",     "SQLITE_INTERNAL", "SQLITE_PERM",
-      "SQLITE_ABORT",    "SQLITE_BUSY",      "SQLITE_LOCKED",   "SQLITE_NOMEM",
-      "SQLITE_READONLY", "SQLITE_INTERRUPT", "SQLITE_IOERR",    "SQLITE_CORRUPT",
-      "SQLITE_NOTFOUND", "SQLITE_FULL",      "SQLITE_CANTOPEN", "SQLITE_PROTOCOL",
-      "SQLITE_EMPTY",    "SQLITE_SCHEMA",    "SQLITE_TOOBIG",   "SQLITE_CONSTRAINT",
-      "SQLITE_MISMATCH", "SQLITE_MISUSE",    "SQLITE_NOLFS",    "SQLITE_AUTH",
-      "SQLITE_FORMAT",   "SQLITE_RANGE",     "SQLITE_NOTADB",   "SQLITE_NOTICE",
-      "SQLITE_WARNING"};
-  rc &= 0xff;
-  if (rc == SQLITE_ROW) return "SQLITE_ROW";
-  if (rc == SQLITE_DONE) return "SQLITE_DONE";
-  return rc < TH3_COUNT(azName) ? azName[rc] : "SQLITE_UNKNOWN";
-}
-
 static void th3appendEscaped(th3buffer *pOut, const char *z, int n) {
   int i;
-  th3bufferAppend(pOut, "\"", 1);
+  th3bufferAppendByte(pOut, '"');
   for (i = 0; i < n; i++) {
     int c = (unsigned char)z[i];
     if (c < ' ') {
       th3bufferFormat(pOut, "\\0%d%d", c >> 3, c & 7);
     } else {
-      if (c == '"' || c == '\\') th3bufferAppend(pOut, "\\", 1);
-      th3bufferAppend(pOut, z + i, 1);
+      if (c == '"' || c == '\\') th3bufferAppendByte(pOut, '\\');
+      th3bufferAppendByte(pOut, c);
     }
   }
-  th3bufferAppend(pOut, "\"", 1);
+  th3bufferAppendByte(pOut, '"');
 }
 
 void th3resultAppendValue(th3buffer *pOut, const char *z, int n, int isQuoted) {
   int i, needsBraces = isQuoted && n == 0, hasBrace = 0;
-  if (pOut->n) th3bufferAppend(pOut, " ", 1);
+  if (pOut->n) th3bufferAppendByte(pOut, ' ');
   for (i = 0; isQuoted && i < n; i++) {
     int c = (unsigned char)z[i];
     if (c == '{' || c == '}') hasBrace = 1;
@@ -51,13 +35,17 @@ void th3resultAppendValue(th3buffer *pOut, const char *z, int n, int isQuoted) {
   }
 }
 
+TH3_SHARED void th3resultAppendText(th3buffer *pOut, const char *z, int isQuoted) {
+  th3resultAppendValue(pOut, z, (int)strlen(z), isQuoted);
+}
+
 static void th3appendNull(th3state *p, th3buffer *pOut) {
   th3resultAppendValue(pOut, th3bufferText(&p->now.null), p->now.null.n, p->now.null.n == 0);
 }
 
 void th3resultAppend(th3state *p, const char *zValue) {
   if (zValue) {
-    th3resultAppendValue(&p->now.result, zValue, (int)strlen(zValue), 1);
+    th3resultAppendText(&p->now.result, zValue, 1);
   } else {
     th3appendNull(p, &p->now.result);
   }
@@ -67,7 +55,7 @@ void th3resultAppendInt(th3state *p, sqlite3_int64 value) {
   th3bufferFormat(&p->now.result, p->now.result.n ? " %lld" : "%lld", value);
 }
 
-void th3resultClear(th3state *p) { th3bufferTruncate(&p->now.result, 0); }
+void th3resultClear(th3state *p) { th3bufferClear(&p->now.result); }
 
 const char *th3resultText(th3state *p) { return th3bufferText(&p->now.result); }
 
@@ -93,7 +81,7 @@ int th3resultAppendRow(th3state *p, th3buffer *pOut, sqlite3_stmt *pStmt, int is
     if (p->now.columnNames) {
       z = sqlite3_column_name(pStmt, i);
       if (!z) return SQLITE_NOMEM;
-      th3resultAppendValue(pOut, z, (int)strlen(z), isQuoted);
+      th3resultAppendText(pOut, z, isQuoted);
     }
     if (sqlite3_column_type(pStmt, i) == SQLITE_NULL) {
       th3appendNull(p, pOut);
@@ -110,18 +98,15 @@ static int th3appendRow(th3state *p, sqlite3_stmt *pStmt, void *pIsQuoted) {
   return th3resultAppendRow(p, &p->now.result, pStmt, *(int *)pIsQuoted);
 }
 
-void th3resultAppendError(th3buffer *pOut, int rc, th3buffer *pMessage, int isQuoted) {
-  if (rc != SQLITE_OK) {
-    th3resultAppendValue(pOut, th3codeName(rc), (int)strlen(th3codeName(rc)), 0);
-    th3resultAppendValue(pOut, th3bufferText(pMessage), pMessage->n, isQuoted);
-  }
-  th3bufferFree(pMessage);
+void th3resultAppendError(const th3state *p, th3buffer *pOut, int rc, int isQuoted) {
+  if (rc == SQLITE_OK) return;
+  th3resultAppendText(pOut, th3codeName(rc), 0);
+  th3resultAppendText(pOut, th3bufferText(&p->message), isQuoted);
 }
 
 static int th3evaluateToResult(th3state *p, int iDb, const char *zSql, int isQuoted) {
-  th3buffer message = {0, 0, 0};
-  int rc = th3evaluate(p, iDb, zSql, 0, th3appendRow, &isQuoted, &message);
-  th3resultAppendError(&p->now.result, rc, &message, isQuoted);
+  int rc = th3evaluate(p, iDb, zSql, 0, 0, th3appendRow, &isQuoted);
+  th3resultAppendError(p, &p->now.result, rc, isQuoted);
   return rc;
 }
 
@@ -155,11 +140,7 @@ static void th3compare(th3state *p, const char *zWhat, const char *zExpected, in
                        const char *zGot, int nGot) {
   if (!th3checkBegins(p)) return;
   if (nExpected == nGot && memcmp(zExpected, zGot, (size_t)nGot) == 0) return;
-  if (th3error(p, "%s differs", zWhat)) {
-    int iFocus = th3firstDifference(zExpected, nExpected, zGot, nGot);
-    th3errorDetail("expected", zExpected, nExpected, iFocus);
-    th3errorDetail("got", zGot, nGot, iFocus);
-  }
+  if (th3error(p, "%s differs", zWhat)) th3errorDifference(zExpected, nExpected, zGot, nGot);
 }
 
 void th3testCheck(th3state *p, const char *zExpected) {
@@ -206,8 +187,8 @@ void th3testCheckThat(th3state *p, int condition, const char *zRule) {
   if (th3checkBegins(p) && !condition) th3error(p, "%s", zRule);
 }
 
-static void th3compareGlob(th3state *p, const char *zWhat, const char *zPattern,
-                           const th3buffer *pGot, int mustMatch) {
+static TH3_SHARED void th3compareGlob(th3state *p, const char *zWhat, const char *zPattern,
+                                      const th3buffer *pGot, int mustMatch) {
   th3buffer copy = {0, 0, 0};
   const char *z = th3bufferText(pGot);
   int i;
@@ -255,9 +236,9 @@ static int th3appendPlanRow(th3state *p, sqlite3_stmt *pStmt, void *pPlan) {
 
 /* Plans and logs are compared on the clean run only: a fault may rightly change them. */
 void th3testCheckPlan(th3state *p, int iDb, const char *zSql, const char *zPattern) {
-  th3buffer plan = {0, 0, 0}, message = {0, 0, 0};
-  int rc = th3evaluate(p, iDb, zSql, 1, th3appendPlanRow, &plan, &message);
-  th3resultAppendError(&plan, rc, &message, 1);
+  th3buffer plan = {0, 0, 0};
+  int rc = th3evaluate(p, iDb, zSql, 1, 0, th3appendPlanRow, &plan);
+  th3resultAppendError(p, &plan, rc, 1);
   if (p->mode == TH3_MODE_LIVE) th3compareGlob(p, "query plan", zPattern, &plan, 1);
   th3bufferFree(&plan);
 }

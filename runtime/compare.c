@@ -4,7 +4,7 @@
 ** The expected rows come from a reference connection with the optimizations off, whose tables
 ** usually have no indexes. This file also owns the switch for the optimizations.
 */
-#include "harness.h"
+#include "evaluate.h"
 
 #define TH3_ALL_OPTIMIZATIONS (~(sqlite3_uint64)0)
 
@@ -75,59 +75,57 @@ static int th3asksForOrder(const char *z) {
   return 0;
 }
 
-/* The shift keeps this from being linear, or rows that swapped values could add up the same. */
-static sqlite3_uint64 th3digestAdd(sqlite3_uint64 digest, sqlite3_uint64 value) {
-  digest = (digest ^ value) * ((sqlite3_uint64)0x9e3779b9UL << 32 | 0x7f4a7c15UL);
-  return digest ^ digest >> 29;
-}
-
 static int th3answerAddRow(th3state *p, sqlite3_stmt *pStmt, void *pArg) {
   th3answer *pAnswer = (th3answer *)pArg;
-  sqlite3_uint64 row = 1;
-  int i, j, n;
+  th3u64 row = 0;
+  int i;
   (void)p;
   for (i = 0; i < sqlite3_column_count(pStmt); i++) {
-    int type = sqlite3_column_type(pStmt, i);
-    const char *z = "nil";
-    n = 3;
-    if (type != SQLITE_NULL && (z = th3columnBytes(pStmt, i, &n)) == 0) return SQLITE_NOMEM;
+    int type = sqlite3_column_type(pStmt, i), n = 3;
+    const char *z = type == SQLITE_NULL ? "nil" : th3columnBytes(pStmt, i, &n);
+    if (!z) return SQLITE_NOMEM;
     th3resultAppendValue(&pAnswer->text, z, n, 1);
-    row = th3digestAdd(row, 256 + (unsigned)type);
-    for (j = 0; j < n; j++) row = th3digestAdd(row, (unsigned char)z[j]);
+    row = th3hash(row + (unsigned)type, z, n);
   }
-  pAnswer->digest = pAnswer->isOrdered ? th3digestAdd(pAnswer->digest, row) : pAnswer->digest + row;
+  pAnswer->digest = pAnswer->isOrdered ? th3mix(pAnswer->digest, row) : pAnswer->digest + row;
   pAnswer->nRow++;
   return SQLITE_OK;
 }
 
-static void th3answerGet(th3state *p, int iDb, const char *zSql, sqlite3_uint64 disabled,
-                         th3answer *pAnswer) {
-  th3buffer message = {0, 0, 0};
+/* `which` is the one optimization to turn off, or one of these. */
+enum { TH3_ALL_ON = -2, TH3_ALL_OFF = -1 };
+
+static void th3answerGet(th3state *p, int iDb, const char *zSql, int which, th3answer *pAnswer) {
   memset(pAnswer, 0, sizeof(*pAnswer));
   pAnswer->isOrdered = th3asksForOrder(zSql);
-  th3disableOptimizations(th3dbPointer(p, iDb), disabled);
-  pAnswer->rc = th3evaluate(p, iDb, zSql, 0, th3answerAddRow, pAnswer, &message);
+  th3disableOptimizations(th3dbPointer(p, iDb), which >= 0             ? (th3u64)1 << which
+                                                : which == TH3_ALL_OFF ? TH3_ALL_OPTIMIZATIONS
+                                                                       : 0);
+  pAnswer->rc = th3evaluate(p, iDb, zSql, 0, 0, th3answerAddRow, pAnswer);
   th3applyOptimizations(p->pConfig, th3dbPointer(p, iDb));
-  if (pAnswer->rc != SQLITE_OK) {
-    th3bufferFormat(&pAnswer->text, " %s %s", th3codeName(pAnswer->rc), th3bufferText(&message));
-  }
-  th3bufferFree(&message);
+  th3resultAppendError(p, &pAnswer->text, pAnswer->rc, 0);
 }
 
 /* One check. Returns true if the rows are the same. */
-static int th3answerCheck(th3state *p, int iDb, const char *zSql, const th3answer *pExpected,
-                          sqlite3_uint64 disabled, const char *zHow) {
+static int th3answerCheck(th3state *p, int iDb, const char *zSql, int which,
+                          const th3answer *pExpected) {
+  th3buffer how = {0, 0, 0};
   th3answer got;
   int isSame;
-  th3answerGet(p, iDb, zSql, disabled, &got);
+  th3answerGet(p, iDb, zSql, which, &got);
   isSame = got.rc == SQLITE_OK && got.nRow == pExpected->nRow && got.digest == pExpected->digest;
-  if (th3checkBegins(p) && !isSame &&
-      th3error(p, "with %s, %d rows differ from the reference's %d%s", zHow, got.nRow,
-               pExpected->nRow, got.isOrdered ? "" : " (in any order)")) {
-    const char *zExpected = th3bufferText(&pExpected->text), *zGot = th3bufferText(&got.text);
-    int iFocus = th3firstDifference(zExpected, pExpected->text.n, zGot, got.text.n);
-    th3errorDetail("expected", zExpected, pExpected->text.n, iFocus);
-    th3errorDetail("got", zGot, got.text.n, iFocus);
+  if (th3checkBegins(p) && !isSame) {
+    th3bufferFormat(&how,
+                    which >= 0             ? "optimization bit %d off"
+                    : which == TH3_ALL_OFF ? "optimizations off"
+                                           : "all optimizations on",
+                    which);
+    if (th3error(p, "with %s, %d rows differ from the reference's %d%s", how.z, got.nRow,
+                 pExpected->nRow, got.isOrdered ? "" : " (in any order)")) {
+      th3errorDifference(th3bufferText(&pExpected->text), pExpected->text.n,
+                         th3bufferText(&got.text), got.text.n);
+    }
+    th3bufferFree(&how);
   }
   th3bufferFree(&got.text);
   return isSame;
@@ -135,21 +133,18 @@ static int th3answerCheck(th3state *p, int iDb, const char *zSql, const th3answe
 
 void th3testCheckSame(th3state *p, int iDb, int iReference, const char *zSql, int eachAlone) {
   th3answer expected;
-  int i, nBit = 0;
+  int which = TH3_ALL_ON, nBit = 0;
   /* The SQL leaves the databases as it found them, so no later case needs it. */
   if (p->mode == TH3_MODE_REPLAY) return;
-  th3answerGet(p, iReference, zSql, TH3_ALL_OPTIMIZATIONS, &expected);
+  th3answerGet(p, iReference, zSql, TH3_ALL_OFF, &expected);
   if (expected.rc != SQLITE_OK || expected.nRow == 0) {
     if (th3checkBegins(p) && th3error(p, "the reference gives no rows to compare, or an error")) {
       th3errorDetail("got", th3bufferText(&expected.text), expected.text.n, expected.text.n);
     }
-  } else if (th3answerCheck(p, iDb, zSql, &expected, 0, "all optimizations on") &&
-             th3answerCheck(p, iDb, zSql, &expected, TH3_ALL_OPTIMIZATIONS, "optimizations off")) {
-    if (eachAlone) nBit = th3optimizationBits(th3dbPointer(p, iDb));
-  }
-  for (i = 0; i < nBit; i++) {
-    const char *zHow = th3format(p, "optimization bit %d off", i);
-    if (!th3answerCheck(p, iDb, zSql, &expected, (sqlite3_uint64)1 << i, zHow)) break;
+  } else {
+    while (which < nBit && th3answerCheck(p, iDb, zSql, which, &expected)) {
+      if (++which == 0 && eachAlone) nBit = th3optimizationBits(th3dbPointer(p, iDb));
+    }
   }
   th3bufferFree(&expected.text);
 }

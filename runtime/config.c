@@ -8,9 +8,9 @@ static int th3requireFeature(const char *zWhat, const char *zCondition, th3buffe
   int n;
   const char *zUnmet = th3propertyUnmet(zCondition, &n);
   if (!zUnmet) return SQLITE_OK;
-  th3bufferFormat(pWhy, "%s needs %s%.*s", zWhat, *zUnmet == '!' ? "a build without " : "",
-                  n - (*zUnmet == '!'), zUnmet + (*zUnmet == '!'));
-  return SQLITE_NOTFOUND;
+  return th3refuse(pWhy, SQLITE_NOTFOUND, "%s needs %s%.*s", zWhat,
+                   *zUnmet == '!' ? "a build without " : "", n - (*zUnmet == '!'),
+                   zUnmet + (*zUnmet == '!'));
 }
 
 static int th3requireFeatures(const th3config *pConfig, th3buffer *pWhy) {
@@ -30,8 +30,7 @@ static int th3requireFeatures(const th3config *pConfig, th3buffer *pWhy) {
   }
   if (rc == SQLITE_OK && strcmp(pConfig->zStorage, "ram") != 0 &&
       (pConfig->sectorSize != 512 || pConfig->device)) {
-    th3bufferSet(pWhy, "sector_size and device need ram storage");
-    rc = SQLITE_NOTFOUND;
+    rc = th3refuse(pWhy, SQLITE_NOTFOUND, "sector_size and device need ram storage");
   }
   return rc;
 }
@@ -54,12 +53,10 @@ static int th3verifyPragma(sqlite3 *db, const th3setting *pSetting, th3buffer *p
   if (rc == SQLITE_OK && th3glob(pSetting->zAnswer, th3bufferText(&answer))) {
     rc = SQLITE_OK;
   } else if (answer.n == 0 && th3buildLacksPragma(pSetting->zPragma)) {
-    th3bufferFormat(pWhy, "this build has no PRAGMA %s", pSetting->zPragma);
-    rc = SQLITE_NOTFOUND;
+    rc = th3refuse(pWhy, SQLITE_NOTFOUND, "this build has no PRAGMA %s", pSetting->zPragma);
   } else {
-    th3bufferFormat(pWhy, "%s did not take effect: the pragma answers \"%s\"", pSetting->zSql,
-                    rc == SQLITE_OK ? th3bufferText(&answer) : sqlite3_errmsg(db));
-    rc = SQLITE_ERROR;
+    rc = th3refuse(pWhy, SQLITE_ERROR, "%s did not take effect: the pragma answers \"%s\"",
+                   pSetting->zSql, rc == SQLITE_OK ? th3bufferText(&answer) : sqlite3_errmsg(db));
   }
   th3bufferFree(&answer);
   return rc;
@@ -69,13 +66,11 @@ static int th3verifyLimit(sqlite3 *db, const th3limit *pLimit, th3buffer *pWhy) 
   int value = pLimit->category < 0 ? -1 : sqlite3_limit(db, pLimit->category, -1);
   if (value == pLimit->value) return SQLITE_OK;
   if (value < 0) {
-    th3bufferFormat(pWhy, "this SQLite has no SQLITE_LIMIT_%s", pLimit->zName);
-    return SQLITE_NOTFOUND;
+    return th3refuse(pWhy, SQLITE_NOTFOUND, "this SQLite has no SQLITE_LIMIT_%s", pLimit->zName);
   }
-  th3bufferFormat(pWhy,
-                  "limit.%s = %d did not take effect: the nearest that this build allows is %d",
-                  pLimit->zName, pLimit->value, value);
-  return SQLITE_ERROR;
+  return th3refuse(pWhy, SQLITE_ERROR,
+                   "limit.%s = %d did not take effect: the nearest that this build allows is %d",
+                   pLimit->zName, pLimit->value, value);
 }
 
 #ifdef TH3_OMIT_POOLS
@@ -100,8 +95,7 @@ static int th3verifyConnection(th3state *p, const th3connection *pConnection, th
   int rc = SQLITE_OK;
   /* A failure of the user's SQL stops the settings, so its message is still the latest. */
   if (pConnection->rcSettings != SQLITE_OK && sqlite3_errcode(db) != SQLITE_OK) {
-    th3bufferFormat(pWhy, "setting up a connection failed: %s", sqlite3_errmsg(db));
-    return SQLITE_ERROR;
+    return th3refuse(pWhy, SQLITE_ERROR, "setting up a connection failed: %s", sqlite3_errmsg(db));
   }
   for (pSetting = p->pConfig->aSetting; pSetting->zSql && rc == SQLITE_OK; pSetting++) {
     if (pSetting->zPragma) rc = th3verifyPragma(db, pSetting, pWhy);
@@ -118,8 +112,7 @@ static int th3verifyConnection(th3state *p, const th3connection *pConnection, th
 
 static void th3sayStack(const th3config *pConfig) {
   int isBypassed = th3bottomVfs != th3layer.pStorage;
-  th3say(2, "VFS stack: %s%s%s%s", pConfig->zVfs ? pConfig->zVfs : "",
-         pConfig->zVfs && !isBypassed ? " > " : "",
+  th3say(2, "VFS stack: %s%s%s%s", pConfig->zVfs, pConfig->zVfs && !isBypassed ? " > " : "",
          isBypassed || !TH3_HAS_LAYER ? "" : "th3-faults > ",
          isBypassed ? " (it bypasses the fault layer)" : th3layer.pStorage->zName);
 }
@@ -142,8 +135,7 @@ int th3configStart(th3state *p, th3buffer *pWhy) {
   if (rc == SQLITE_OK) {
     rc = th3verifyConnection(p, &connection, pWhy);
   } else {
-    th3bufferFormat(pWhy, "cannot open a database: %s", th3codeName(rc));
-    rc = SQLITE_ERROR;
+    rc = th3refuse(pWhy, SQLITE_ERROR, "cannot open a database: %r", rc);
   }
   th3disconnect(p, &connection);
   th3namesDeleteAll(1);

@@ -22,7 +22,7 @@ static int th3queryRow(void *pArg, int nColumn, char **azValue, char **azName) {
   (void)azName;
   for (i = 0; pArg && i < nColumn; i++) {
     const char *z = azValue[i] ? azValue[i] : "";
-    th3resultAppendValue((th3buffer *)pArg, z, (int)strlen(z), 0);
+    th3resultAppendText((th3buffer *)pArg, z, 0);
   }
   return 0;
 }
@@ -31,36 +31,30 @@ int th3query(sqlite3 *db, th3buffer *pOut, const char *zFormat, ...) {
   va_list ap;
   char *zSql;
   int rc;
-  th3hidden++;
+  th3hide();
   va_start(ap, zFormat);
   zSql = sqlite3_vmprintf(zFormat, ap);
   va_end(ap);
-  if (pOut) th3bufferTruncate(pOut, 0);
+  if (pOut) th3bufferClear(pOut);
   rc = zSql ? sqlite3_exec(db, zSql, th3queryRow, pOut, 0) : SQLITE_NOMEM;
   sqlite3_free(zSql);
-  th3hidden--;
+  th3unhide();
   return rc;
 }
 
 static int th3isEmptyFile(sqlite3 *db) {
   sqlite3_file *pFile = 0;
   th3i64 nByte = 0;
-  th3hidden++;
+  th3hide();
   sqlite3_file_control(db, "main", SQLITE_FCNTL_FILE_POINTER, &pFile);
   if (pFile && pFile->pMethods) pFile->pMethods->xFileSize(pFile, &nByte);
-  th3hidden--;
+  th3unhide();
   return nByte == 0;
 }
 
-/*
-** The user's SQL may set a key. Without shared memory, only exclusive locking can read a WAL. Under a
-** cipher, the file cannot say what its page size is.
-*/
 static int th3isNeededToRead(th3state *p, const th3setting *pSetting) {
-  const char *zPragma = pSetting->zPragma;
-  if (!zPragma) return !pSetting->isForNewFiles;
-  if (strcmp(zPragma, "locking_mode") == 0) return 1;
-  return strcmp(zPragma, "page_size") == 0 && !th3property(p, "!ENCRYPTED !HAS_CODEC");
+  if (pSetting->flags & (TH3_SETTING_MAY_BE_KEY | TH3_SETTING_READ_WITH)) return 1;
+  return (pSetting->flags & TH3_SETTING_DECRYPT_WITH) && !th3property(p, "!ENCRYPTED !HAS_CODEC");
 }
 
 /*
@@ -73,13 +67,14 @@ static int th3applySettings(th3state *p, th3connection *pConnection, int inspect
   pConnection->pUnset = 0;
   for (; pSetting->zSql && !th3faultIsOver(p); pSetting++) {
     int rc;
-    if (!th3isNeededToRead(p, pSetting) && (inspection || (pSetting->isForNewFiles && !isEmpty))) {
+    if (!th3isNeededToRead(p, pSetting) &&
+        (inspection || ((pSetting->flags & TH3_SETTING_FOR_NEW_FILES) && !isEmpty))) {
       continue;
     }
     rc = sqlite3_exec(pConnection->db, pSetting->zSql, 0, 0, 0);
     if (rc == SQLITE_OK) continue;
     if (rcFirst == SQLITE_OK) rcFirst = rc;
-    if (th3faultEnded(p, rc) || !pSetting->zPragma) break;
+    if (th3faultEnded(p, rc) || (pSetting->flags & TH3_SETTING_MAY_BE_KEY)) break;
     if (rc == SQLITE_BUSY || rc == SQLITE_LOCKED) {
       pConnection->pUnset = pSetting;
       break;
@@ -88,10 +83,24 @@ static int th3applySettings(th3state *p, th3connection *pConnection, int inspect
   return rcFirst;
 }
 
+static void th3addonConnect(th3state *p, const th3addon *pAddon, sqlite3 *db) {
+  if (!pAddon || !db) return;
+  th3hide();
+  pAddon->xOnConnect(p, db);
+  th3unhide();
+}
+
+void th3useAddon(th3state *p, th3addonSlot slot, const th3addon *pAddon) {
+  int i;
+  p->apAddon[slot] = pAddon;
+  for (i = 0; i < TH3_CONNECTIONS; i++) th3addonConnect(p, pAddon, p->aConnection[i].db);
+}
+
 int th3connect(th3state *p, th3connection *pConnection, const char *zFile, int inspection) {
   const th3config *pConfig = p->pConfig;
   const th3limit *pLimit;
-  int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | (inspection ? 0 : SQLITE_OPEN_URI), rc;
+  int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | (inspection ? 0 : SQLITE_OPEN_URI);
+  int rc, slot;
   sqlite3 *db = 0;
   if (pConfig->sharedCache >= 0) {
     flags |= pConfig->sharedCache ? SQLITE_OPEN_SHAREDCACHE : SQLITE_OPEN_PRIVATECACHE;
@@ -113,17 +122,15 @@ int th3connect(th3state *p, th3connection *pConnection, const char *zFile, int i
   pConnection->pUnset = pConfig->aSetting;
   pConnection->rcSettings = th3applySettings(p, pConnection, inspection);
   /* If a fault cut the user's SQL or what follows short, the connection may lack its key. */
-  if (!inspection && th3faultIsOver(p) && pConfig->aSetting->zSql && !pConfig->aSetting->zPragma) {
+  if (!inspection && th3faultIsOver(p) && (pConfig->aSetting->flags & TH3_SETTING_MAY_BE_KEY)) {
     th3disconnect(p, pConnection);
     return pConnection->rcSettings != SQLITE_OK ? pConnection->rcSettings : SQLITE_ABORT;
   }
   for (pLimit = pConfig->aLimit; pLimit->zName && !inspection; pLimit++) {
     if (pLimit->category >= 0) sqlite3_limit(db, pLimit->category, pLimit->value);
   }
-  th3hidden++;
-  if (!inspection && p->pModule) th3traceConnect(p, db);
-  if (!inspection && p->xOnConnect) p->xOnConnect(p, db);
-  th3hidden--;
+  for (slot = 0; slot < TH3_ADDON_SLOTS && !inspection; slot++)
+    th3addonConnect(p, p->apAddon[slot], db);
   return SQLITE_OK;
 }
 
@@ -147,7 +154,7 @@ void th3disconnect(th3state *p, th3connection *pConnection) {
   p->hasLeaked = 1;
 }
 
-static th3connection *th3connectionAt(th3state *p, int iDb) {
+static TH3_SHARED th3connection *th3connectionAt(th3state *p, int iDb) {
   if (iDb >= 0 && iDb < TH3_CONNECTIONS) return &p->aConnection[iDb];
   th3error(p, "there is no connection %d: they run from 0 to %d", iDb, TH3_CONNECTIONS - 1);
   return 0;
@@ -180,7 +187,7 @@ int th3dbOpen(th3state *p, int iDb, const char *zFile) {
   rc = th3connect(p, pConnection, zFile, 0);
   th3faultAfter(p, pConnection->db, rc);
   if (rc != SQLITE_OK && !th3faultIsOver(p)) {
-    th3error(p, "cannot open %s: %s", zFile, th3codeName(rc));
+    th3error(p, "cannot open %s: %r", zFile, rc);
   }
   return rc;
 }
@@ -191,7 +198,7 @@ int th3dbNew(th3state *p, int iDb, const char *zFile) {
   if (th3faultIsOver(p)) return SQLITE_ABORT;
   rc = th3fileDeleteDatabase(p, zFile);
   if (rc == SQLITE_OK) return th3dbOpen(p, iDb, zFile);
-  th3error(p, "cannot delete %s: %s", zFile, th3codeName(rc));
+  th3error(p, "cannot delete %s: %r", zFile, rc);
   return rc;
 }
 
@@ -245,30 +252,28 @@ static const char *th3skipSpace(const char *z) {
   return z;
 }
 
-int th3evaluate(th3state *p, int iDb, const char *zSql, int explain, th3rowHandler xRow, void *pArg,
-                th3buffer *pMessage) {
-  return th3evaluateWith(p, iDb, zSql, explain, 0, xRow, pArg, pMessage);
-}
-
-int th3evaluateWith(th3state *p, int iDb, const char *zSql, int explain, th3rowHandler xPrepared,
-                    th3rowHandler xRow, void *pArg, th3buffer *pMessage) {
+int th3evaluate(th3state *p, int iDb, const char *zSql, int explain, th3rowHandler xPrepared,
+                th3rowHandler xRow, void *pArg) {
   int rc = SQLITE_OK;
   while (rc == SQLITE_OK && *(zSql = th3skipSpace(zSql)) != 0) {
     sqlite3 *db = th3dbPointer(p, iDb);
     sqlite3_stmt *pStmt = 0;
     rc = th3operationBegins(p, db);
-    if (rc != SQLITE_OK) return rc;
-    if (!db) {
+    if (rc == SQLITE_OK && !db) {
       th3error(p, "connection %d is not open", iDb);
-      return SQLITE_MISUSE;
+      rc = SQLITE_MISUSE;
     }
-    if (p->aConnection[iDb].pUnset && sqlite3_get_autocommit(db)) {
+    if (rc == SQLITE_OK && p->aConnection[iDb].pUnset && sqlite3_get_autocommit(db)) {
       th3applySettings(p, &p->aConnection[iDb], 0);
+      if (th3faultIsOver(p)) rc = SQLITE_ABORT;
     }
-    if (th3faultIsOver(p)) return SQLITE_ABORT;
+    if (rc != SQLITE_OK) {
+      th3bufferClear(&p->message);
+      break;
+    }
     rc = th3prepare(db, &zSql, explain, &pStmt);
     if (pStmt) rc = th3runStatement(p, pStmt, xPrepared, xRow, pArg);
-    if (rc != SQLITE_OK && pMessage) th3bufferSet(pMessage, sqlite3_errmsg(db));
+    if (rc != SQLITE_OK) th3bufferSet(&p->message, sqlite3_errmsg(db));
     th3faultAfter(p, db, rc);
   }
   return rc;

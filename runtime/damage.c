@@ -20,7 +20,7 @@ typedef struct th3walk {
 } th3walk;
 
 typedef struct th3field {
-  const char *zName;
+  char zName[16];
   unsigned char offset, width;
 } th3field;
 
@@ -373,7 +373,7 @@ void th3damagePatch(th3state *p, const char *zFile, const char *zPatches) {
     if (w.isLost) break;
     w.z++;
     offset = w.offset;
-    th3bufferTruncate(&bytes, 0);
+    th3bufferClear(&bytes);
     th3walkValue(&w, &bytes);
     if (!w.isLost) w.isLost = th3fileWrite(p, zFile, offset, bytes.z, bytes.n) != SQLITE_OK;
     if (!th3walkPeekWord(&w) && *w.z == ',') w.z++;

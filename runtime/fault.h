@@ -25,13 +25,13 @@ enum { TH3_KIND_OOM, TH3_KIND_IOERR, TH3_KIND_FULL, TH3_KIND_CRASH, TH3_KIND_INT
 /* A moment when no connection was open, from which replay can start. */
 typedef struct th3checkpoint {
   th3buffer files;
-  th3progress progress;
   th3cursor step; /* The script's next step */
   th3holdings held;
   th3watcher xWatch; /* The module's */
   void *pWatchArg;
-  th3i64 softHeapLimit, hardHeapLimit;
+  th3heapLimits heapLimits;
   unsigned long work; /* Allocations and storage calls before it */
+  th3progress progress;
 } th3checkpoint;
 
 typedef struct th3subject {
@@ -44,10 +44,10 @@ typedef struct th3subject {
   th3checkpoint *pCheckpoint;
   th3cursor body, recover;               /* Of a script; recover may have no chunk */
   th3function xPrepare, xBody, xRecover; /* Of C */
-  th3buffer aFile[TH3_CONNECTIONS];      /* What each connection has open at the start */
-  th3buffer firstFile;                   /* Of C: what connection 0 opens before xPrepare */
   int iDb;
   th3u64 seed;
+  th3buffer firstFile;              /* Of C: what connection 0 opens before xPrepare */
+  th3buffer aFile[TH3_CONNECTIONS]; /* What each connection has open at the start */
 } th3subject;
 
 /* What a database holds. */
@@ -107,6 +107,7 @@ typedef struct th3findings {
 } th3findings;
 
 extern th3findings th3found;
+void th3findingsFree(void);
 
 #define TH3_DATABASE_COUNT TH3_LENGTH(&th3found.databases, th3database)
 const char *th3databasePath(int i);
@@ -190,6 +191,9 @@ void th3readContent(sqlite3 *db, const char *zSchema, th3content *pContent, th3b
 /* The same for all the databases of a connection that have no file. */
 void th3readLiveContent(sqlite3 *db, th3liveState *pState, th3buffer *pWhy);
 
+/* The first letter of a schema's journal mode, or 0. */
+int th3journalMode(sqlite3 *db, const char *zSchema);
+
 /* Call xVisit for each database of a connection; zPath is empty for one without a file. */
 void th3eachDatabase(sqlite3 *db,
                      void (*xVisit)(sqlite3 *db, const char *zSchema, const char *zPath,
@@ -260,7 +264,7 @@ void th3judgeFiles(th3state *p, const th3subject *pSubject, int kind, int mark,
 typedef struct th3picker {
   int kind;
   int isCounting;
-  th3i64 nLeft, nWanted;
+  long nLeft, nWanted;
   th3u64 random;
 } th3picker;
 

@@ -67,9 +67,9 @@ void th3readContent(sqlite3 *db, const char *zSchema, th3content *pContent, th3b
   th3buffer answer = {0, 0, 0};
   int i, rc;
   memset(pContent, 0, sizeof(*pContent));
-  th3hidden++;
+  th3hide();
   rc = th3digestRows(db, zSchema, 0, &pContent->digest);
-  th3hidden--;
+  th3unhide();
   for (i = 0; rc == SQLITE_OK && i < TH3_COUNT(azNumber); i++) {
     rc = th3query(db, &answer, "PRAGMA \"%w\".%s", zSchema, azNumber[i]);
     if (answer.n && answer.z[0] != '0') pContent->digest += th3hashText((th3u64)i, answer.z);
@@ -96,52 +96,57 @@ void th3eachDatabase(sqlite3 *db,
   th3buffer names = {0, 0, 0};
   sqlite3_stmt *pStmt = 0;
   int i;
-  th3hidden++;
+  th3hide();
   sqlite3_prepare_v2(db, "PRAGMA database_list", -1, &pStmt, 0);
   while (pStmt && sqlite3_step(pStmt) == SQLITE_ROW) {
     const char *zName = (const char *)sqlite3_column_text(pStmt, 1);
-    if (zName) th3bufferAppend(&names, zName, (int)strlen(zName) + 1);
+    if (zName) th3bufferAppendString(&names, zName);
   }
   sqlite3_finalize(pStmt);
-  if (!names.n) th3bufferAppend(&names, "main", 5);
+  if (!names.n) th3bufferAppendString(&names, "main");
   for (i = 0; i < names.n; i += (int)strlen(names.z + i) + 1) {
     const char *zPath = sqlite3_db_filename(db, names.z + i);
     xVisit(db, names.z + i, zPath ? zPath : "", pArg);
   }
-  th3hidden--;
+  th3unhide();
   th3bufferFree(&names);
 }
 
+int th3journalMode(sqlite3 *db, const char *zSchema) {
+  th3buffer mode = {0, 0, 0};
+  int letter;
+  th3query(db, &mode, "PRAGMA \"%w\".journal_mode", zSchema);
+  letter = th3bufferText(&mode)[0];
+  th3bufferFree(&mode);
+  return letter;
+}
+
 typedef struct th3liveReading {
-  th3content *pTotal;
-  th3u64 *aPart;
+  th3liveState *pState;
   th3buffer *pWhy;
 } th3liveReading;
 
 static void th3addLiveContent(sqlite3 *db, const char *zSchema, const char *zPath, void *pArg) {
   const th3liveReading *pReading = (th3liveReading *)pArg;
-  th3buffer mode = {0, 0, 0};
+  th3liveState *pState = pReading->pState;
   th3content content;
+  th3u64 name;
   if (*zPath) return;
   th3readContent(db, zSchema, &content, pReading->pWhy);
-  pReading->pTotal->digest += content.digest * (th3hashText(0, zSchema) | 1);
-  pReading->aPart[th3hashText(0, zSchema) % TH3_LIVE_PARTS] += content.digest;
-  pReading->pTotal->isReadable &= content.isReadable;
-  pReading->pTotal->isSound &= content.isSound;
-  th3query(db, &mode, "PRAGMA \"%w\".journal_mode", zSchema);
-  if (strcmp(th3bufferText(&mode), "off") == 0) th3found.facts.isLiveUnsafe = 1;
-  th3bufferFree(&mode);
+  name = th3hashText(0, zSchema);
+  pState->content.digest += content.digest * (name | 1);
+  pState->aPart[name % TH3_LIVE_PARTS] += content.digest;
+  pState->content.isReadable &= content.isReadable;
+  pState->content.isSound &= content.isSound;
+  if (th3journalMode(db, zSchema) == 'o') th3found.facts.isLiveUnsafe = 1;
 }
 
 void th3readLiveContent(sqlite3 *db, th3liveState *pState, th3buffer *pWhy) {
-  th3content *pContent = &pState->content;
   th3liveReading reading;
-  reading.pTotal = pContent;
-  reading.aPart = pState->aPart;
+  reading.pState = pState;
   reading.pWhy = pWhy;
-  memset(pState->aPart, 0, sizeof(pState->aPart));
-  pContent->digest = 0;
-  pContent->isReadable = pContent->isSound = 1;
+  memset(pState, 0, sizeof(*pState));
+  pState->content.isReadable = pState->content.isSound = 1;
   th3eachDatabase(db, th3addLiveContent, &reading);
 }
 
@@ -200,8 +205,7 @@ static th3u64 th3examinationKey(const th3buffer *pFiles, const char *zPath, int 
 
 static th3examination *th3examinationSlot(th3u64 key) {
   const int nByte = TH3_EXAMINED_SLOTS * (int)sizeof(th3examination);
-  if (!th3examined.n && th3bufferGrow(&th3examined, nByte)) memset(th3examined.z, 0, (size_t)nByte);
-  if (!th3examined.n) return 0;
+  if (!th3examined.n && !th3bufferGrowZeroed(&th3examined, nByte)) return 0;
   return TH3_ITEMS(&th3examined, th3examination) + (key >> 8) % TH3_EXAMINED_SLOTS;
 }
 
@@ -225,7 +229,7 @@ void th3examine(th3state *p, const th3buffer *pFiles, const char *zPath, th3cont
   int needsRecovery;
   th3u64 key = th3examinationKey(pFiles, zPath, &needsRecovery);
   if (th3recall(key, pContent, pWhy)) return;
-  th3hidden++;
+  th3hide();
   if (needsRecovery) {
     /* Recovery mostly ends in bytes that have been seen before. */
     th3buffer recovered = {0, 0, 0};
@@ -238,7 +242,7 @@ void th3examine(th3state *p, const th3buffer *pFiles, const char *zPath, th3cont
     th3inspect(p, zPath, pContent, pWhy);
     th3remember(key, pContent);
   }
-  th3hidden--;
+  th3unhide();
 }
 
 #endif

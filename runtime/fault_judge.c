@@ -7,10 +7,9 @@
 
 #define TH3_STATE_COUNT TH3_LENGTH(&th3found.marks, int)
 
-/* The states that a database may be in, and of those the first and last that it matches. */
+/* Of the states that a database may be in, the first and last that it matches. */
 typedef struct th3match {
   int first, last; /* -1 if it matches none, or is not checked */
-  int isBefore, isAfter;
 } th3match;
 
 static const th3promise *th3promiseAt(int iDatabase) {
@@ -21,17 +20,24 @@ static const th3content *th3contentAt(int iState, int iDatabase) {
   return TH3_ITEMS(&th3found.contents, th3content) + iState * TH3_DATABASE_COUNT + iDatabase;
 }
 
-static int th3changesAt(int iState, int iDatabase) {
-  return th3contentAt(iState, iDatabase)->digest != th3contentAt(iState - 1, iDatabase)->digest;
+static TH3_SHARED int th3isInState(int iState, int iDatabase, const th3content *pContent) {
+  return th3contentAt(iState, iDatabase)->digest == pContent->digest;
 }
 
-/* What holds of a database in every state of the reference run. */
-static th3content th3always(int iDatabase) {
-  th3content always = {0, 1, 1};
+static int th3changesAt(int iState, int iDatabase) {
+  return !th3isInState(iState, iDatabase, th3contentAt(iState - 1, iDatabase));
+}
+
+/* What holds of a database in every state of the reference run: the worst of these. */
+typedef enum th3health { TH3_UNREADABLE, TH3_READABLE, TH3_SOUND } th3health;
+
+static th3health th3always(int iDatabase) {
+  th3health always = TH3_SOUND;
   int i;
   for (i = 0; i < TH3_STATE_COUNT; i++) {
-    always.isReadable &= th3contentAt(i, iDatabase)->isReadable;
-    always.isSound &= th3contentAt(i, iDatabase)->isSound;
+    const th3content *pContent = th3contentAt(i, iDatabase);
+    if (!pContent->isReadable) return TH3_UNREADABLE;
+    if (!pContent->isSound) always = TH3_READABLE;
   }
   return always;
 }
@@ -39,7 +45,7 @@ static th3content th3always(int iDatabase) {
 static int th3isChecked(int iDatabase, int kind) {
   return !th3found.facts.isDisturbed &&
          !(th3promiseAt(iDatabase)->corruptingFaults & (1 << kind)) &&
-         th3always(iDatabase).isReadable;
+         th3always(iDatabase) != TH3_UNREADABLE;
 }
 
 int th3hasUnsyncedCommits(const char *zFile) {
@@ -71,8 +77,8 @@ const char *th3whyUnchecked(int kind) {
   if (th3found.facts.isLiveUnsafe) return "a database without a file has no journal";
   if (th3found.facts.isDisturbed) return "reading its databases changes what the case does";
   for (i = 0; i < TH3_DATABASE_COUNT; i++) {
-    if (!th3always(i).isReadable) return "a database cannot be read even without a fault";
-    if (!th3always(i).isSound)
+    if (th3always(i) == TH3_UNREADABLE) return "a database cannot be read even without a fault";
+    if (th3always(i) != TH3_SOUND)
       return "integrity_check fails even without a fault; content is checked";
   }
   if (th3property(&th3self, "OMIT_INTEGRITY_CHECK"))
@@ -99,35 +105,27 @@ static int th3earliestAfterPowerLoss(int iDatabase, int first) {
   return TH3_MAX(first - 1, 0);
 }
 
-static th3match th3matchStates(int iDatabase, th3u64 digest, int first, int last) {
-  th3match match = {-1, -1, 0, 0};
-  int i;
-  for (i = first; i <= last; i++) {
-    if (th3contentAt(i, iDatabase)->digest != digest) continue;
-    if (match.first < 0) match.first = i;
-    match.last = i;
-  }
-  match.isBefore = digest == th3contentAt(0, iDatabase)->digest;
-  match.isAfter = digest == th3contentAt(TH3_STATE_COUNT - 1, iDatabase)->digest;
-  return match;
-}
-
 static th3match th3judgeContent(th3state *p, int iDatabase, const th3content *pContent,
                                 const th3buffer *pWhy, int kind, int mark) {
   const char *zName = th3namesShow(th3databasePath(iDatabase));
-  int first, last;
-  th3match match, anywhere;
+  th3match match = {-1, -1};
+  int i, first, last, earliest = -1;
   th3window(mark, &first, &last);
   if (kind == TH3_KIND_CRASH) first = th3earliestAfterPowerLoss(iDatabase, first);
-  match = th3matchStates(iDatabase, pContent->digest, first, last);
-  if (!pContent->isReadable || (!pContent->isSound && th3always(iDatabase).isSound)) {
-    th3error(p, "%s is corrupt: %s", zName, th3bufferText(pWhy));
+  for (i = TH3_STATE_COUNT - 1; i >= 0; i--) {
+    if (!th3isInState(i, iDatabase, pContent)) continue;
+    earliest = i;
+    if (i < first || i > last) continue;
+    match.first = i;
+    if (match.last < 0) match.last = i;
+  }
+  if (!pContent->isReadable || (!pContent->isSound && th3always(iDatabase) == TH3_SOUND)) {
+    th3error(p, "%s is corrupt: %s", zName, pWhy->z);
   } else if (match.first < 0) {
-    anywhere = th3matchStates(iDatabase, pContent->digest, 0, TH3_STATE_COUNT - 1);
     th3error(p,
-             anywhere.first < 0       ? "%s holds content that the clean run never committed"
-             : anywhere.first < first ? "%s has lost a commit that SQLite had acknowledged"
-                                      : "%s holds a commit that had not yet been asked for",
+             earliest < 0       ? "%s holds content that the clean run never committed"
+             : earliest < first ? "%s has lost a commit that SQLite had acknowledged"
+                                : "%s holds a commit that had not yet been asked for",
              zName);
   }
   return match;
@@ -152,7 +150,7 @@ static void th3judgeAgreement(th3state *p, const th3match *aMatch, int mark) {
   }
 }
 
-static void th3notAtomic(th3state *p, const char *zWhat) {
+static TH3_SHARED void th3notAtomic(th3state *p, const char *zWhat) {
   th3error(p, "not atomic: %s is neither as it was before the case nor as it is after", zWhat);
 }
 
@@ -161,20 +159,23 @@ void th3judgeFiles(th3state *p, const th3subject *pSubject, int kind, int mark,
   th3buffer matches = {0, 0, 0}, why = {0, 0, 0};
   int i, isAllBefore = 1, isAllAfter = 1, isAtomic = pSubject->flags & TH3_FAULT_ATOMIC;
   for (i = 0; i < TH3_DATABASE_COUNT; i++) {
-    th3match match = {-1, -1, 1, 1};
+    th3match match = {-1, -1};
     th3content content;
     /* Even a database that may be corrupt must not crash SQLite. */
-    int isChecked = th3isChecked(i, kind), needsWhy = isChecked && th3always(i).isSound;
+    int isChecked = th3isChecked(i, kind), needsWhy = isChecked && th3always(i) == TH3_SOUND;
     th3examine(p, pFiles, th3databasePath(i), &content, needsWhy ? &why : 0);
     if (isChecked) match = th3judgeContent(p, i, &content, &why, kind, mark);
-    if (isAtomic && !match.isBefore && !match.isAfter)
-      th3notAtomic(p, th3namesShow(th3databasePath(i)));
-    isAllBefore &= match.isBefore;
-    isAllAfter &= match.isAfter;
+    if (isChecked && isAtomic) {
+      int isBefore = th3isInState(0, i, &content),
+          isAfter = th3isInState(TH3_STATE_COUNT - 1, i, &content);
+      if (!isBefore && !isAfter) th3notAtomic(p, th3namesShow(th3databasePath(i)));
+      isAllBefore &= isBefore;
+      isAllAfter &= isAfter;
+    }
     th3bufferAppend(&matches, &match, (int)sizeof(match));
   }
   if (!th3outOfMemory && i > 1) th3judgeAgreement(p, TH3_ITEMS(&matches, th3match), mark);
-  if (isAtomic && !isAllBefore && !isAllAfter) th3notAtomic(p, "the set of databases");
+  if (!isAllBefore && !isAllAfter) th3notAtomic(p, "the set of databases");
   th3bufferFree(&matches);
   th3bufferFree(&why);
 }
@@ -218,7 +219,7 @@ static void th3judgeLiveContent(th3state *p, const th3subject *pSubject, int iDb
     }
   }
   if (!now.content.isSound) {
-    th3error(p, "a database without a file is corrupt: %s", th3bufferText(&why));
+    th3error(p, "a database without a file is corrupt: %s", why.z);
   } else if (pSubject->hasC) {
     /* C can commit to these with nothing to show for it, so the states are not all known. */
   } else if (allowedParts != (1L << TH3_LIVE_PARTS) - 1) {
@@ -261,7 +262,7 @@ void th3judgeConnections(th3state *p, const th3subject *pSubject, int kind, int 
   check.kind = kind;
   check.mark = mark;
   if (rc != SQLITE_OK && rc != SQLITE_AUTH && mustWork) {
-    th3error(p, "ROLLBACK fails after the fault has stopped: %s", th3codeName(rc));
+    th3error(p, "ROLLBACK fails after the fault has stopped: %r", rc);
   }
   for (i = 0; i < TH3_CONNECTIONS; i++) nOpen += p->aConnection[i].db != 0;
   for (i = 0; i < TH3_CONNECTIONS; i++) {
@@ -271,8 +272,8 @@ void th3judgeConnections(th3state *p, const th3subject *pSubject, int kind, int 
     /* Another connection may hold an exclusive lock for good. */
     if (!mustWork || rc == SQLITE_AUTH || (rc == SQLITE_BUSY && nOpen > 1)) continue;
     if (rc != SQLITE_OK) {
-      th3error(p, "connection %d does not work after the fault has stopped: %s %s", i,
-               th3codeName(rc), sqlite3_errmsg(db));
+      th3error(p, "connection %d does not work after the fault has stopped: %r %s", i, rc,
+               sqlite3_errmsg(db));
     }
     th3judgeLiveContent(p, pSubject, i, mark);
     if (isThorough) th3eachDatabase(db, th3judgeCache, &check);

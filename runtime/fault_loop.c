@@ -27,12 +27,12 @@ typedef struct th3caseFaults {
 static struct {
   int isActive; /* The module's script may need to be replayed */
   int isExempt;
-  th3checkpoint checkpoint;
   th3holdings held; /* When the module began */
   th3caseFaults current;
   int kindsDone;  /* In the current case */
   int mustFail;   /* The current case failed its trial, so its clean run has to say why */
   th3buffer said; /* Pointers to the reasons already printed for this module */
+  th3checkpoint checkpoint;
 } th3faults;
 
 /* Read up to the next case, through the branches that are taken. */
@@ -56,20 +56,20 @@ static th3caseFaults th3scanCase(th3state *p, th3cursor cursor) {
   return found;
 }
 
-void th3faultModuleBegins(th3state *p) {
+int th3faultModuleBegins(th3state *p) {
   int kinds = th3options.faults | th3selectFaultKinds(0);
   th3caseFaults prologue;
   th3cursor start = {0, 0};
   memset(&th3faults, 0, sizeof(th3faults));
-  if (!kinds && !p->pModule->faults) return;
+  if (!kinds && !p->pModule->faults) return 0;
   start.pChunk = p->pModule->aScript;
   prologue = th3scanCase(p, start);
   th3faults.isActive = prologue.hasCase;
-  p->seesRandomness = 1;
   th3faults.isExempt = prologue.isExempt;
   th3holdingsGet(&th3faults.held);
   if (prologue.isExempt || !prologue.hasCase) kinds = 0;
   p->lookasideOff = (kinds | p->pModule->faults) & TH3_FAULT_OOM;
+  return 1;
 }
 
 void th3faultModuleEnds(th3state *p) {
@@ -113,8 +113,8 @@ static void th3leaveUndone(th3state *p, th3counter counter, const char *zWhat, c
   for (i = 0; i < TH3_LENGTH(&th3faults.said, const char *); i++) {
     if (TH3_ITEMS(&th3faults.said, const char *)[i] == zWhy) return;
   }
-  th3bufferAppend(&th3faults.said, &zWhy, (int)sizeof(zWhy));
-  th3say(3, "%s %s: %s", zWhat, th3bufferText(&p->now.id), zWhy);
+  th3bufferAppendPointer(&th3faults.said, zWhy);
+  th3say(3, "%s %s: %s", zWhat, p->now.id.z, zWhy);
 }
 
 void th3pickerCounted(th3state *p, th3picker *pPicker) {
@@ -122,26 +122,19 @@ void th3pickerCounted(th3state *p, th3picker *pPicker) {
                  p->caseSelection == TH3_SELECT_ALL;
   pPicker->isCounting = 0;
   pPicker->nWanted = isSample ? th3options.faultLimit : pPicker->nLeft;
-  th3total.aCount[TH3_COUNT_SAMPLED] += isSample;
+  if (isSample) th3total.aCount[TH3_COUNT_SAMPLED]++;
 }
 
 int th3pick(th3state *p, th3picker *pPicker, int point, const char *zVariant, int pattern) {
-  th3buffer id = {0, 0, 0};
   int isPicked;
   if (pPicker->isCounting) return pPicker->nLeft++ < 0;
   /* Each of those left is as likely as any other to be among those wanted. */
-  isPicked = (th3i64)(th3next(&pPicker->random) % (th3u64)pPicker->nLeft--) < pPicker->nWanted;
+  isPicked = (long)(th3next(&pPicker->random) % (th3u64)pPicker->nLeft--) < pPicker->nWanted;
   pPicker->nWanted -= isPicked;
   if (!isPicked || th3found.facts.nFailed >= TH3_ERRORS_PER_LOOP || th3mustStop(p)) return 0;
-  th3bufferTruncate(&p->faultId, 0);
-  th3bufferFormat(&p->faultId, "@%s:%d%s", th3faultNames[pPicker->kind], point, zVariant);
-  if (pattern) th3bufferFormat(&p->faultId, ":%d", pattern);
-  if (th3options.only.n || th3options.skip.n) {
-    th3bufferFormat(&id, "%s%s", th3bufferText(&p->now.id), th3bufferText(&p->faultId));
-    isPicked = th3selectFault(th3bufferText(&id), p->caseSelection == TH3_SELECT_ALL);
-    th3bufferFree(&id);
-  }
-  return isPicked;
+  th3bufferSetFormat(&p->faultId, pattern ? "@%s:%d%s:%d" : "@%s:%d%s",
+                     th3faultNames[pPicker->kind], point, zVariant, pattern);
+  return th3selectFault(p);
 }
 
 void th3attemptBegins(th3state *p, const th3subject *pSubject) {
@@ -151,8 +144,10 @@ void th3attemptBegins(th3state *p, const th3subject *pSubject) {
 }
 
 void th3attemptEnds(th3state *p, int kind, int hasStruck, const th3buffer *pFiles) {
-  th3total.nTest += hasStruck;
-  th3total.aCount[TH3_COUNT_FAULTS + kind] += hasStruck;
+  if (hasStruck) {
+    th3total.nTest++;
+    th3total.aCount[TH3_COUNT_FAULTS + kind]++;
+  }
   if (!p->attemptFailed) return;
   th3found.facts.nFailed++;
   if (th3options.zSave) th3saveFiles(p, pFiles);
@@ -160,7 +155,7 @@ void th3attemptEnds(th3state *p, int kind, int hasStruck, const th3buffer *pFile
 
 typedef struct th3variant {
   const char *zName;
-  int persists;
+  char persists;
   th3portion portion;
 } th3variant;
 
@@ -245,8 +240,8 @@ static void th3runTrial(th3state *p, const th3subject *pSubject, void *pArg) {
 }
 
 /* An error of the loop as a whole, which shows whether the case or only a fault was selected. */
-static void th3loopError(th3state *p, int kind, const char *zProblem, const char *zWhy) {
-  th3bufferSet(&p->faultId, "");
+static TH3_SHARED void th3loopError(th3state *p, int kind, const char *zProblem, const char *zWhy) {
+  th3bufferClear(&p->faultId);
   p->mode = TH3_MODE_ATTEMPT;
   p->attemptFailed = 0;
   th3error(p, "--%s %s%s", th3faultNames[kind], zProblem, zWhy);
@@ -289,31 +284,23 @@ static void th3runLoop(th3state *p, const th3subject *pSubject, int kind) {
     th3pickerCounted(p, &picker);
     th3walkPoints(p, pSubject, &picker);
   }
-  th3bufferSet(&p->faultId, "");
-}
-
-static void th3findingsFree(void) {
-  memset(&th3found.facts, 0, sizeof(th3found.facts));
-  th3bufferFree(&th3found.outcomes);
-  th3bufferFree(&th3found.isWrite);
-  th3bufferFree(&th3found.paths);
-  th3bufferFree(&th3found.databases);
-  th3bufferFree(&th3found.marks);
-  th3bufferFree(&th3found.contents);
-  th3bufferFree(&th3found.liveStates);
+  th3bufferClear(&p->faultId);
 }
 
 /* From the subject's starting state, run its loops and come back to that state. */
 static void th3runLoops(th3state *p, th3subject *pSubject) {
   unsigned long workSinceCheckpoint = th3workDone() - pSubject->pCheckpoint->work;
-  /* Replay cannot undo what C did to its own variables, which matters unless it was written for it. */
-  int i, prefersFork =
-             workSinceCheckpoint > TH3_FORK_WORK || (pSubject->isForced && p->pModule->aCall);
+  int i;
   if (p->caseSelection == TH3_SELECT_PART) {
-    pSubject->flags &= th3selectFaultKinds(th3bufferText(&p->now.id)) | TH3_FAULT_ATOMIC;
+    pSubject->flags &= th3selectFaultKinds(th3runningId(p)) | TH3_FAULT_ATOMIC;
   }
   if (p->caseSelection == TH3_SELECT_NONE || !(pSubject->flags & TH3_FAULT_ALL)) return;
-  pSubject->forks = prefersFork && th3bottomVfs == th3ramVfs();
+#ifdef TH3_FORK
+  /* Replay cannot undo what C did to its own variables, which matters unless it was written for it. */
+  pSubject->forks =
+      (workSinceCheckpoint > TH3_FORK_WORK || (pSubject->isForced && p->pModule->aCall)) &&
+      th3bottomVfs == th3ramVfs();
+#endif
   pSubject->zFile = p->zFile;
   pSubject->line = p->line;
   pSubject->iDb = p->now.iDb;
@@ -369,8 +356,7 @@ void th3faultAtStep(th3state *p, th3op op, const th3cursor *pNext) {
   if (!th3faults.isActive || p->mode != TH3_MODE_LIVE) return;
   if (op == TH3_OP_CASE) {
     *pCase = th3scanCase(p, *pNext);
-    pCase->forced =
-        (th3options.faults | th3selectFaultKinds(th3bufferText(&p->now.id))) & ~pCase->flags;
+    pCase->forced = (th3options.faults | th3selectFaultKinds(th3runningId(p))) & ~pCase->flags;
     if (pCase->forced && (pCase->isExempt || th3faults.isExempt)) {
       th3total.aCount[TH3_COUNT_NOFAULT] += p->caseSelection != TH3_SELECT_NONE;
       pCase->forced = 0;

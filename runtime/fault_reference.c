@@ -33,21 +33,20 @@ const char *th3databasePath(int i) {
 
 /* The settings of the database that a file belongs to, which is added if it is new. */
 static th3settings *th3settingsOf(const char *zPath, int mayAdd) {
-  th3database database;
-  th3settings settings;
-  int i;
+  th3database *pDatabase;
+  int i, iPath = th3found.paths.n;
   for (i = 0; i < TH3_LENGTH(&th3reference.settings, th3settings); i++) {
     if (th3belongsTo(zPath, th3databasePath(i)))
       return TH3_ITEMS(&th3reference.settings, th3settings) + i;
   }
   if (!mayAdd || th3outOfMemory) return 0;
-  memset(&database, 0, sizeof(database));
-  memset(&settings, 0, sizeof(settings));
-  database.iPath = th3found.paths.n;
-  th3bufferAppend(&th3found.paths, zPath, (int)strlen(zPath) + 1);
-  if (!th3outOfMemory) th3bufferAppend(&th3found.databases, &database, (int)sizeof(database));
-  if (!th3outOfMemory) th3bufferAppend(&th3reference.settings, &settings, (int)sizeof(settings));
-  return th3settingsOf(zPath, 0);
+  th3bufferAppendString(&th3found.paths, zPath);
+  pDatabase = th3outOfMemory ? 0
+                             : (th3database *)th3bufferGrowZeroed(&th3found.databases,
+                                                                  (int)sizeof(th3database));
+  if (!pDatabase) return 0;
+  pDatabase->iPath = iPath;
+  return (th3settings *)th3bufferGrowZeroed(&th3reference.settings, (int)sizeof(th3settings));
 }
 
 static void th3askSettings(sqlite3 *db, const char *zSchema, const char *zPath,
@@ -163,9 +162,9 @@ static int th3watchReference(void *pArg, th3call *pCall) {
 
 static void th3saveLiveState(const th3state *p, int iDb, int mark) {
   th3liveState state;
+  th3readLiveContent(p->aConnection[iDb].db, &state, 0);
   state.iDb = iDb;
   state.mark = mark;
-  th3readLiveContent(p->aConnection[iDb].db, &state, 0);
   th3bufferAppend(&th3found.liveStates, &state, (int)sizeof(state));
 }
 
@@ -251,17 +250,14 @@ void th3learnStates(th3state *p, const th3subject *pSubject, void *pArg) {
 /* A transaction that is open at the start, and that nothing can undo, leaves no state to expect. */
 static void th3noteOpenTransaction(sqlite3 *db, const char *zSchema, const char *zPath,
                                    void *pArg) {
-  th3buffer mode = {0, 0, 0};
-  int i;
+  int i, mode = th3journalMode(db, zSchema);
   (void)pArg;
-  th3query(db, &mode, "PRAGMA \"%w\".journal_mode", zSchema);
   for (i = 0; i < TH3_DATABASE_COUNT; i++) {
     int *pFaults = &TH3_ITEMS(&th3found.databases, th3database)[i].worst.corruptingFaults;
     if (strcmp(zPath, th3databasePath(i)) != 0) continue;
-    if (th3bufferText(&mode)[0] == 'o') *pFaults |= TH3_FAULT_ALL;
-    if (th3bufferText(&mode)[0] == 'm') *pFaults |= TH3_STORAGE_FAULTS;
+    if (mode == 'o') *pFaults |= TH3_FAULT_ALL;
+    if (mode == 'm') *pFaults |= TH3_STORAGE_FAULTS;
   }
-  th3bufferFree(&mode);
 }
 
 void th3learnStart(th3state *p, const th3subject *pSubject, void *pArg) {

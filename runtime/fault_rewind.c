@@ -9,61 +9,60 @@
 
 th3findings th3found;
 
+static th3buffer *const th3foundLists[] = {
+    &th3found.outcomes, &th3found.isWrite,  &th3found.paths,     &th3found.databases,
+    &th3found.marks,    &th3found.contents, &th3found.liveStates};
+
+void th3findingsFree(void) {
+  int i;
+  memset(&th3found.facts, 0, sizeof(th3found.facts));
+  for (i = 0; i < TH3_COUNT(th3foundLists); i++) th3bufferFree(th3foundLists[i]);
+}
+
 /* True while the process is in the state that the subject starts from. */
 static int th3isAtStart = 1;
 
 unsigned long th3workDone(void) { return th3allocator.nCall + th3layer.nCall; }
 
-static void th3progressCopy(th3progress *pTo, const th3progress *pFrom) {
-  th3progress old = *pTo;
-  *pTo = *pFrom;
-  pTo->id = old.id;
-  pTo->input = old.input;
-  pTo->result = old.result;
-  pTo->log = old.log;
-  pTo->null = old.null;
-  pTo->trace = old.trace;
-  th3bufferCopy(&pTo->id, &pFrom->id);
-  th3bufferCopy(&pTo->input, &pFrom->input);
-  th3bufferCopy(&pTo->result, &pFrom->result);
-  th3bufferCopy(&pTo->log, &pFrom->log);
-  th3bufferCopy(&pTo->null, &pFrom->null);
-  th3bufferCopy(&pTo->trace, &pFrom->trace);
-}
+/* Where the buffers of a th3progress lie. */
+static const unsigned char th3progressBuffers[] = {
+    offsetof(th3progress, id),  offsetof(th3progress, input), offsetof(th3progress, result),
+    offsetof(th3progress, log), offsetof(th3progress, null),  offsetof(th3progress, trace)};
 
-/* Returns the limit that was in force. A negative one changes nothing. */
-static th3i64 th3hardHeapLimit(th3i64 limit) {
-#if SQLITE_VERSION_NUMBER >= 3031000
-  return sqlite3_hard_heap_limit64(limit);
-#else
-  return limit * 0;
-#endif
+#define TH3_PROGRESS_BUFFER(pProgress, i)                                                          \
+  ((th3buffer *)(void *)((char *)(pProgress) + th3progressBuffers[i]))
+
+static void th3progressCopy(th3progress *pTo, const th3progress *pFrom) {
+  th3progress copy = *pFrom;
+  int i;
+  for (i = 0; i < TH3_COUNT(th3progressBuffers); i++) {
+    th3bufferCopy(TH3_PROGRESS_BUFFER(pTo, i), TH3_PROGRESS_BUFFER(&copy, i));
+    *TH3_PROGRESS_BUFFER(&copy, i) = *TH3_PROGRESS_BUFFER(pTo, i);
+  }
+  *pTo = copy;
 }
 
 void th3liftHeapLimits(void) {
-  th3hardHeapLimit(0);
-  sqlite3_soft_heap_limit64(0);
+  static const th3heapLimits none = {0, 0};
+  th3heapLimitsSet(&none);
 }
 
 void th3checkpointTake(th3state *p, th3checkpoint *pCheckpoint) {
   int rc = th3snapshotTake(&pCheckpoint->files);
-  if (rc != SQLITE_OK) th3abandon(p, "cannot copy the module's files: %s", th3codeName(rc));
+  if (rc != SQLITE_OK) th3abandon(p, "cannot copy the module's files: %r", rc);
   th3progressCopy(&pCheckpoint->progress, &p->now);
   th3holdingsGet(&pCheckpoint->held);
   pCheckpoint->xWatch = th3layerWatcher(TH3_WATCH_MODULE, &pCheckpoint->pWatchArg);
-  pCheckpoint->softHeapLimit = sqlite3_soft_heap_limit64(-1);
-  pCheckpoint->hardHeapLimit = th3hardHeapLimit(-1);
+  th3heapLimitsGet(&pCheckpoint->heapLimits);
   pCheckpoint->work = th3workDone();
 }
 
 void th3checkpointFree(th3checkpoint *pCheckpoint) {
+  int i;
   th3snapshotFree(&pCheckpoint->files);
-  th3bufferFree(&pCheckpoint->progress.id);
-  th3bufferFree(&pCheckpoint->progress.input);
-  th3bufferFree(&pCheckpoint->progress.result);
-  th3bufferFree(&pCheckpoint->progress.log);
-  th3bufferFree(&pCheckpoint->progress.null);
-  th3bufferFree(&pCheckpoint->progress.trace);
+  for (i = 0; i < TH3_COUNT(th3progressBuffers); i++) {
+    th3bufferFree(TH3_PROGRESS_BUFFER(&pCheckpoint->progress, i));
+  }
 }
 
 void th3returnToStart(th3state *p, const th3subject *pSubject) {
@@ -76,12 +75,11 @@ void th3returnToStart(th3state *p, const th3subject *pSubject) {
   p->mode = TH3_MODE_REPLAY;
   th3dbCloseAll(p);
   rc = th3snapshotRestore(&pCheckpoint->files);
-  if (rc != SQLITE_OK) th3abandon(p, "cannot restore the module's files: %s", th3codeName(rc));
+  if (rc != SQLITE_OK) th3abandon(p, "cannot restore the module's files: %r", rc);
   th3progressCopy(&p->now, &pCheckpoint->progress);
   th3layerWatch(TH3_WATCH_MODULE, pCheckpoint->xWatch, pCheckpoint->pWatchArg);
-  if (pCheckpoint->hardHeapLimit || pCheckpoint->softHeapLimit) {
-    th3hardHeapLimit(pCheckpoint->hardHeapLimit);
-    sqlite3_soft_heap_limit64(pCheckpoint->softHeapLimit);
+  if (pCheckpoint->heapLimits.hard || pCheckpoint->heapLimits.soft) {
+    th3heapLimitsSet(&pCheckpoint->heapLimits);
   }
   th3resetClock();
   if (pSubject->xBody) {
@@ -98,25 +96,20 @@ void th3returnToStart(th3state *p, const th3subject *pSubject) {
 static void th3carryBuffer(th3buffer *pBuffer, int isChild) {
   int n = pBuffer->n;
   th3forkCarry(&n, (int)sizeof(n));
-  if (!isChild) th3bufferTruncate(pBuffer, 0);
+  if (!isChild) th3bufferClear(pBuffer);
   if (isChild || th3bufferGrow(pBuffer, n)) th3forkCarry(pBuffer->z, n);
 }
 
 static void th3carryFindings(th3state *p, int learns, int isChild) {
+  int i;
   th3forkCarry(&th3total, (int)sizeof(th3total));
   th3forkCarry(&th3found.facts, (int)sizeof(th3found.facts));
   th3forkCarry(&p->caseFailed, (int)sizeof(int));
   th3forkCarry(&p->moduleFailed, (int)sizeof(int));
   th3forkCarry(&p->isStopped, (int)sizeof(int));
   th3carryBuffer(&th3examined, isChild);
-  if (!learns) return;
-  th3carryBuffer(&th3found.outcomes, isChild);
-  th3carryBuffer(&th3found.isWrite, isChild);
-  th3carryBuffer(&th3found.paths, isChild);
-  th3carryBuffer(&th3found.databases, isChild);
-  th3carryBuffer(&th3found.marks, isChild);
-  th3carryBuffer(&th3found.contents, isChild);
-  th3carryBuffer(&th3found.liveStates, isChild);
+  for (i = 0; learns && i < TH3_COUNT(th3foundLists); i++)
+    th3carryBuffer(th3foundLists[i], isChild);
 }
 #endif
 
@@ -177,7 +170,7 @@ void th3runBody(th3state *p, const th3subject *pSubject) {
 
 void th3runRecovery(th3state *p, const th3subject *pSubject) {
   th3cursor cursor = pSubject->recover;
-  th3bufferTruncate(&p->now.input, 0);
+  th3bufferClear(&p->now.input);
   th3resultClear(p);
   p->now.iDb = pSubject->iDb;
   if (pSubject->xRecover) th3runFunction(p, pSubject, pSubject->xRecover);

@@ -17,13 +17,12 @@ static void th3saveFile(th3state *p, const char *zName, const th3image *pImage) 
   th3say(1, "| page 1 offset 0");
   for (offset = 0; offset < pImage->nByte; offset += (int)sizeof(a)) {
     th3imageRead(pImage, offset, a, (int)sizeof(a));
-    th3bufferSet(&line, "");
+    th3bufferClear(&line);
     for (i = 0, isBlank = 1; i < (int)sizeof(a); i++) {
-      th3bufferFormat(&line, " %.*s%.*s", 1, &"0123456789abcdef"[a[i] >> 4], 1,
-                      &"0123456789abcdef"[a[i] & 15]);
+      th3bufferFormat(&line, " %c%c", "0123456789abcdef"[a[i] >> 4], "0123456789abcdef"[a[i] & 15]);
       isBlank &= a[i] == 0;
     }
-    if (!isBlank) th3say(1, "| %lld:%s", offset, th3bufferText(&line));
+    if (!isBlank) th3say(1, "| %lld:%s", offset, line.z);
   }
   th3say(1, "| end %s", zName);
   th3bufferFree(&line);
@@ -57,7 +56,7 @@ static void th3saveFile(th3state *p, const char *zName, const th3image *pImage) 
 #endif
   th3bufferFormat(&path, "%s/", th3options.zSave);
   i = path.n;
-  th3bufferFormat(&path, "%s%s.%s", th3bufferText(&p->now.id), th3bufferText(&p->faultId), zName);
+  th3bufferFormat(&path, "%s%s.%s", p->now.id.z, p->faultId.z, zName);
   for (; i < path.n; i++) {
     if (strchr("/\\:<>|\"", path.z[i])) path.z[i] = '_';
   }
@@ -65,7 +64,7 @@ static void th3saveFile(th3state *p, const char *zName, const th3image *pImage) 
          th3writeNewFile(th3bufferText(&path), pImage)
              ? "Saved %s"
              : "Not saved, as it exists or cannot be written: %s",
-         th3bufferText(&path));
+         path.z);
   th3bufferFree(&path);
 }
 #endif

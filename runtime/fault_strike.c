@@ -45,24 +45,24 @@ static void th3watchProgress(sqlite3 *db) {
 
 /* The code with which a real VFS fails this call, or SQLITE_OK if it cannot fail. */
 static int th3ioErrorOf(const th3call *pCall) {
-  static const int aCode[] = {SQLITE_CANTOPEN,
-                              SQLITE_IOERR_DELETE,
-                              SQLITE_IOERR_ACCESS,
-                              SQLITE_CANTOPEN,
-                              SQLITE_IOERR_CLOSE,
-                              SQLITE_IOERR_READ,
-                              SQLITE_IOERR_WRITE,
-                              SQLITE_IOERR_TRUNCATE,
-                              SQLITE_IOERR_FSYNC,
-                              SQLITE_IOERR_FSTAT,
-                              SQLITE_IOERR_LOCK,
-                              SQLITE_IOERR_UNLOCK,
-                              SQLITE_IOERR_CHECKRESERVEDLOCK,
-                              SQLITE_IOERR,
-                              SQLITE_IOERR_SHMMAP,
-                              SQLITE_IOERR_SHMLOCK,
-                              SQLITE_IOERR,
-                              SQLITE_IOERR_MMAP};
+  static const short aCode[] = {SQLITE_CANTOPEN,
+                                SQLITE_IOERR_DELETE,
+                                SQLITE_IOERR_ACCESS,
+                                SQLITE_CANTOPEN,
+                                SQLITE_IOERR_CLOSE,
+                                SQLITE_IOERR_READ,
+                                SQLITE_IOERR_WRITE,
+                                SQLITE_IOERR_TRUNCATE,
+                                SQLITE_IOERR_FSYNC,
+                                SQLITE_IOERR_FSTAT,
+                                SQLITE_IOERR_LOCK,
+                                SQLITE_IOERR_UNLOCK,
+                                SQLITE_IOERR_CHECKRESERVEDLOCK,
+                                SQLITE_IOERR,
+                                SQLITE_IOERR_SHMMAP,
+                                SQLITE_IOERR_SHMLOCK,
+                                SQLITE_IOERR,
+                                SQLITE_IOERR_MMAP};
   int op = pCall->flags;
   /* Other file controls only ask or tell. */
   if (pCall->method == TH3_FILE_CONTROL && op != SQLITE_FCNTL_SIZE_HINT &&
@@ -176,7 +176,7 @@ void th3faultAtClose(th3state *p, sqlite3 *db) {
 
 static void th3noteOutcome(int iOutcome, int rc) {
   while (th3found.outcomes.n <= iOutcome && !th3outOfMemory) {
-    th3bufferAppend(&th3found.outcomes, "", 1);
+    th3bufferAppendByte(&th3found.outcomes, 0);
   }
   if (!th3outOfMemory) th3found.outcomes.z[iOutcome] = (char)rc;
   if (rc == SQLITE_CORRUPT || rc == SQLITE_NOTADB) th3found.facts.meetsDamage = 1;
@@ -200,9 +200,9 @@ static void th3judgeOutcome(th3state *p, sqlite3 *db, int rc, int rcClean) {
       hasJustStruck = th3strike.strikeMark == p->now.iOperation;
   const char *zMessage = "";
   if (rc != SQLITE_OK && db) {
-    th3hidden++;
+    th3hide();
     zMessage = sqlite3_errmsg(db);
-    th3hidden--;
+    th3unhide();
     if ((sqlite3_extended_errcode(db) & 0xff) == (rc & 0xff)) rc = sqlite3_extended_errcode(db);
   }
   if (rc != SQLITE_OK && th3faultEnded(p, rc)) return;
@@ -216,10 +216,9 @@ static void th3judgeOutcome(th3state *p, sqlite3 *db, int rc, int rcClean) {
         (rc != SQLITE_OK && th3strike.kinds == TH3_FAULT_OOM) || th3strike.mayReportInRows;
     if (!hasJustStruck || !mayDiffer) return;
   } else if (rc == SQLITE_OK) {
-    th3error(p, "a statement succeeded that fails with %s when nothing strikes",
-             th3codeName(rcClean));
+    th3error(p, "a statement succeeded that fails with %r when nothing strikes", rcClean);
   } else {
-    th3error(p, "an error that does not fit the fault: %s %s", th3codeName(rc), zMessage);
+    th3error(p, "an error that does not fit the fault: %r %s", rc, zMessage);
   }
   th3strike.endMark = p->now.iOperation;
 }

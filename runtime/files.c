@@ -31,7 +31,7 @@ static int th3handleOpen(th3handle *h, sqlite3_vfs *pVfs, const char *zFile, int
   const char *zPath;
   int rc, outFlags;
   memset(h, 0, sizeof(*h));
-  th3hidden++;
+  th3hide();
   if (pVfs == th3namesVfs()) {
     rc = th3namesPath(zFile, &h->path, &zPath);
     if (rc != SQLITE_OK) return rc;
@@ -50,7 +50,7 @@ static int th3handleClose(th3handle *h, int rc) {
   }
   th3free(h->pFile);
   th3bufferFree(&h->path);
-  th3hidden--;
+  th3unhide();
   return rc;
 }
 
@@ -143,14 +143,14 @@ int th3fileDelete(th3state *p, const char *zFile) {
   const char *zPath;
   int rc, exists = 0;
   (void)p;
-  th3hidden++;
+  th3hide();
   rc = th3namesPath(zFile, &path, &zPath);
   if (rc == SQLITE_OK && pVfs->xDelete(pVfs, zPath, 0) != SQLITE_OK) {
     /* VFSes differ in what they answer for a file that is not there. */
     rc = pVfs->xAccess(pVfs, zPath, SQLITE_ACCESS_EXISTS, &exists);
     if (exists) rc = SQLITE_IOERR_DELETE;
   }
-  th3hidden--;
+  th3unhide();
   th3bufferFree(&path);
   return th3filesChanged(rc);
 }
@@ -160,9 +160,7 @@ int th3fileDeleteDatabase(th3state *p, const char *zFile) {
   th3buffer name = {0, 0, 0};
   int i, rc = SQLITE_OK;
   for (i = 0; i < TH3_COUNT(azSuffix) && rc == SQLITE_OK; i++) {
-    th3bufferSet(&name, zFile);
-    th3bufferAppendText(&name, azSuffix[i]);
-    rc = th3fileDelete(p, th3bufferText(&name));
+    rc = th3fileDelete(p, th3bufferSetFormat(&name, "%s%s", zFile, azSuffix[i]));
   }
   th3bufferFree(&name);
   return rc;
@@ -173,12 +171,12 @@ int th3fileDeleteDatabase(th3state *p, const char *zFile) {
 th3image *th3snapshotAdd(th3buffer *pSnapshot, const char *zPath) {
   char *zCopy = th3strdup(zPath);
   th3savedFile *pFile =
-      zCopy ? (th3savedFile *)th3bufferGrow(pSnapshot, (int)sizeof(th3savedFile)) : 0;
+      zCopy ? (th3savedFile *)th3bufferGrowZeroed(pSnapshot, (int)sizeof(th3savedFile)) : 0;
   if (!pFile) {
     th3free(zCopy);
     return 0;
   }
-  memset(pFile, 0, sizeof(*pFile));
+
   pFile->zPath = zCopy;
   return &pFile->image;
 }
@@ -224,11 +222,11 @@ int th3snapshotTake(th3buffer *pSnapshot) {
     th3ramEach(th3snapshotShare, pSnapshot);
     return SQLITE_OK;
   }
-  th3hidden++;
+  th3hide();
   for (i = 0; rc == SQLITE_OK && (zPath = th3namesCreated(i)) != 0; i++) {
     rc = th3snapshotRead(pSnapshot, zPath);
   }
-  th3hidden--;
+  th3unhide();
   return rc;
 }
 

@@ -14,7 +14,7 @@ static unsigned long th3globCharacter(const char **pz) {
   return c;
 }
 
-static int th3globIsDigit(char c, int isHex) {
+static TH3_SHARED int th3globIsDigit(char c, int isHex) {
   return (c >= '0' && c <= '9') || (isHex && (c | 0x20) >= 'a' && (c | 0x20) <= 'f');
 }
 

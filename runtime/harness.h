@@ -37,9 +37,9 @@ typedef struct th3runOptions {
   int peaks;
   int timeout;
   th3u64 seed;
-  int records;             /* Talk to `th3gen make` rather than to a person */
-  long firstUnit, endUnit; /* This process's share of the work */
-  const char *zScratch;    /* A folder for native storage */
+  int records;            /* Talk to `th3gen make` rather than to a person */
+  int firstUnit, endUnit; /* This process's share of the work */
+  const char *zScratch;   /* A folder for native storage */
 } th3runOptions;
 
 /* As constants, the defaults let the compiler drop all that only an option would use. */
@@ -83,7 +83,10 @@ int th3selectMayReach(const char *zModuleId);
 
 /* The kinds of fault that an id given to --only names, for this case or, if null, any. */
 int th3selectFaultKinds(const char *zCaseId);
-int th3selectFault(const char *zId, int isCaseSelected);
+
+/* For the fault that p->faultId names in the running case. */
+int th3selectFault(const th3state *p);
+int th3matchesFault(const th3buffer *pPatterns, const th3state *p);
 
 int th3matchesAny(const th3buffer *pPatterns, const char *zId);
 
@@ -104,19 +107,20 @@ typedef enum th3counter {
 } th3counter;
 
 typedef struct th3tally {
-  th3i64 nTest, nError;
-  th3i64 aCount[TH3_COUNTERS];
+  unsigned long nTest, nError;
+  unsigned long aCount[TH3_COUNTERS];
 } th3tally;
 
 extern th3tally th3total;
-extern const char *const th3counterLabels[TH3_COUNTERS];
+
+const char *th3counterLabel(int counter);
 
 /* Print a line if the verbosity is at least `level`. Control characters are made visible. */
 void th3say(int level, const char *zFormat, ...);
 
 /*
 ** For `th3gen make`: a tag and its fields. Each letter of zTypes takes a string (s), a length and
-** bytes (b), an int (d) or a th3i64 (l).
+** bytes (b), an int (d), an unsigned long (u) or a th3i64 (l). A null string is empty.
 */
 void th3record(const char *zTag, const char *zTypes, ...);
 
@@ -126,7 +130,10 @@ int th3error(th3state *p, const char *zFormat, ...);
 /* A further line of the last error: n bytes, of which those near iFocus matter most. */
 void th3errorDetail(const char *zLabel, const char *z, int n, int iFocus);
 
-/* The same, a line for each line of the text. */
+/* The details "expected" and "got", from where they first differ. */
+void th3errorDifference(const char *zExpected, int nExpected, const char *zGot, int nGot);
+
+/* As th3errorDetail(), with a line for each line of the text. */
 void th3errorLines(const char *zLabel, const char *z, int n, int iFocus);
 
 /* The harness cannot go on, whatever the test: report that and stop the module. */
@@ -162,51 +169,59 @@ typedef struct th3cursor {
 
 /* What a script has built up apart from connections and files. Replay restores all of it. */
 typedef struct th3progress {
+  int iOperation; /* Statements, opens and closes in this case */
+  int iDb;
   th3buffer id; /* CONFIG, CONFIG.MODULE or CONFIG.MODULE.CASE */
   th3buffer input, result, log, null;
+  th3buffer trace;  /* The rows of th3_trace */
+  int traceState;   /* See trace.c */
   int isInputSpent; /* --eqp has used the input buffer: new SQL replaces it */
   int columnNames;
   th3cursor tolerance; /* The --tolerance step in force */
-  th3buffer trace;     /* The rows of th3_trace */
-  int traceState;      /* See trace.c */
-  int iDb;
-  th3u64 seed;    /* Of the case */
-  th3u64 random;  /* For th3random() */
-  int iOperation; /* Statements, opens and closes in this case */
+  th3u64 seed;         /* Of the case */
+  th3u64 random;       /* For th3random() */
 } th3progress;
+
+/* Something that a module has asked to have on each of its connections. */
+typedef struct th3addon {
+  void (*xOnConnect)(th3state *p, sqlite3 *db);
+  void (*xOnEnd)(th3state *p); /* Once the module has ended and its connections have closed */
+} th3addon;
+
+typedef enum th3addonSlot { TH3_ADDON_TRACE, TH3_ADDON_PROBES, TH3_ADDON_SLOTS } th3addonSlot;
 
 #define TH3_FORMAT_SLOTS 16
 
+/* The fields that are used most come first, where small processors reach them with less code. */
 struct th3state {
+  th3mode mode;
+  th3selection moduleSelection, caseSelection;
   const th3config *pConfig;
   const th3module *pModule;
-  th3buffer moduleId;
-  th3buffer faultId; /* Such as "@oom:12", while one is injected */
   const char *zCall; /* The SQL that a crash would be laid to, or null */
   const char *zFile; /* Where errors point */
   int line;
-  th3mode mode;
-  th3selection moduleSelection, caseSelection;
   int isStopped;
   int isSkipped;
   int hasLeaked;                /* A connection could not close, and that has been reported */
   int caseFailed, moduleFailed; /* For --expect-fail */
   int attemptFailed;
+  th3buffer moduleId;
+  th3buffer faultId; /* Such as "@oom:12", while one is injected */
+  th3progress now;
+  th3buffer argument; /* Of the script step being run */
+  th3buffer message;  /* Of the error that ended the latest th3evaluate() */
+  th3connection aConnection[TH3_CONNECTIONS];
   int lookasideOff; /* So that out-of-memory faults reach every allocation */
   int isLogCut;
-  int seesRandomness; /* The module may show, or replay may need, what SQLite draws */
-  th3progress now;
-  th3connection aConnection[TH3_CONNECTIONS];
+  int seesRandomness;   /* The module may show, or replay may need, what SQLite draws */
   th3buffer caseHashes; /* A set, to notice a name that is used twice */
   int nCaseHash;
   th3buffer scratch; /* Pointers */
   th3buffer aFormatted[TH3_FORMAT_SLOTS];
   int iFormatted;
-  th3buffer argument; /* Of the script step being run */
   th3image pendingFile;
-  /* If set, called as each of the module's connections opens, and once all have closed at its end */
-  void (*xOnConnect)(th3state *p, sqlite3 *db);
-  void (*xOnEnd)(th3state *p);
+  const th3addon *apAddon[TH3_ADDON_SLOTS];
 };
 
 /* There is one, so that allocators and crash handlers can find it. */
@@ -224,8 +239,11 @@ void th3caseEnd(th3state *p);
 /* A known failure that has gone away must be taken off the list: report the running id if so. */
 void th3checkStillFails(th3state *p, int hasFailed);
 
-/* Seed this case, and from now on each case and operation, by its id. */
-void th3seeRandomness(th3state *p);
+/* The id of the running case, without any fault. */
+const char *th3runningId(const th3state *p);
+
+/* True if the running case is selected, and this is its clean run. */
+int th3caseCounts(const th3state *p);
 
 /* Tell the watchdog and `th3gen make` what is running. */
 void th3heartbeat(th3state *p);
@@ -241,6 +259,7 @@ void th3moduleRun(th3state *p, const th3cursor *pStop);
 int th3checkBegins(th3state *p);
 
 void th3resultAppendValue(th3buffer *pOut, const char *z, int n, int isQuoted);
+void th3resultAppendText(th3buffer *pOut, const char *z, int isQuoted);
 int th3firstDifference(const char *zA, int nA, const char *zB, int nB);
 
 /* A column's bytes, as text unless it is a blob. Null if SQLite ran out of memory. */
@@ -254,17 +273,18 @@ const char *th3columnBytes(sqlite3_stmt *pStmt, int i, int *pnByte);
 typedef int (*th3rowHandler)(th3state *p, sqlite3_stmt *pStmt, void *pArg);
 
 /*
-** Run SQL on a numbered connection, up to its first error, whose message goes in pMessage if that
-** is not null. With `explain`, the rows are those of each statement's query plan.
+** Run SQL on a numbered connection, up to its first error, whose message goes in p->message. With
+** `explain`, the rows are those of each statement's query plan. xPrepared gets each statement before
+** its first step. Either handler may be null.
 */
-int th3evaluate(th3state *p, int iDb, const char *zSql, int explain, th3rowHandler xRow, void *pArg,
-                th3buffer *pMessage);
+int th3evaluate(th3state *p, int iDb, const char *zSql, int explain, th3rowHandler xPrepared,
+                th3rowHandler xRow, void *pArg);
 
 /* Turn the query planner's optimizations on or off, as the configuration says. In compare.c. */
 void th3applyOptimizations(const th3config *pConfig, sqlite3 *db);
-/* The same, where xPrepared gets each statement before its first step. */
-int th3evaluateWith(th3state *p, int iDb, const char *zSql, int explain, th3rowHandler xPrepared,
-                    th3rowHandler xRow, void *pArg, th3buffer *pMessage);
+
+/* Put an add-on on the connections that are open, and on each that the module opens from now on. */
+void th3useAddon(th3state *p, th3addonSlot slot, const th3addon *pAddon);
 
 /* The harness's own query. The values go in pOut, which may be null, joined by spaces. */
 int th3query(sqlite3 *db, th3buffer *pOut, const char *zFormat, ...);
@@ -322,6 +342,16 @@ void th3propertiesFree(void);
 int th3libraryStart(th3state *p, th3function xConfigure, th3buffer *pWhy);
 void th3libraryStop(void);
 
+/* Put a reason in pWhy, and return rc. */
+int th3refuse(th3buffer *pWhy, int rc, const char *zFormat, ...);
+
+typedef struct th3heapLimits {
+  th3i64 soft, hard;
+} th3heapLimits;
+
+void th3heapLimitsGet(th3heapLimits *pLimits);
+void th3heapLimitsSet(const th3heapLimits *pLimits);
+
 /* Put back the global settings that SQL or the C interface can change. */
 void th3libraryResetGlobals(void);
 
@@ -337,13 +367,13 @@ int th3configStart(th3state *p, th3buffer *pWhy);
 
 typedef struct th3holdings {
   long nAllocation;
-  th3i64 nByte;
+  ptrdiff_t nByte;
   int nFile;
 } th3holdings;
 
 typedef struct th3allocatorState {
   long nAllocation;
-  th3i64 nByte, nPeakByte;
+  ptrdiff_t nByte, nPeakByte;
   unsigned long nCall; /* A measure of work */
   int (*xMustFail)(void);
 } th3allocatorState;
@@ -382,21 +412,11 @@ void th3vdbeCoverageModuleEnds(void);
 void th3vdbeCoverageSay(void);
 
 /*
-** trace.c
-*/
-
-/* A connection of the module has just opened. */
-void th3traceConnect(th3state *p, sqlite3 *db);
-
-/* The module's connections have closed. */
-void th3traceModuleEnds(th3state *p);
-
-/*
 ** What scripts and connections tell the fault loops
 */
 
 #ifdef TH3_OMIT_FAULTS
-#define th3faultModuleBegins(p) ((void)0)
+#define th3faultModuleBegins(p) 0
 #define th3faultModuleEnds(p) ((void)0)
 #define th3faultBefore(p, db) SQLITE_OK
 #define th3faultAfter(p, db, rc) ((void)0)
@@ -408,7 +428,8 @@ void th3traceModuleEnds(th3state *p);
 #define th3faultIsOver(p) 0
 #define th3faultKinds(p) 0
 #else
-void th3faultModuleBegins(th3state *p);
+/* Returns true if the module may get faults. */
+int th3faultModuleBegins(th3state *p);
 void th3faultModuleEnds(th3state *p);
 void th3faultCaseEnds(th3state *p);
 

@@ -4,12 +4,6 @@
 */
 #include "storage.h"
 
-#ifdef TH3_HEAP_SIZE
-#define TH3_BLOCK_SIZE 512
-#else
-#define TH3_BLOCK_SIZE 4096
-#endif
-
 typedef struct th3block {
   int nRef;
   int nUsed;   /* The bytes from here on stand for zeros, whatever they hold */
@@ -49,14 +43,18 @@ static th3block *th3imageSparseBlock(const th3image *pImage, th3i64 iBlock) {
   return TH3_EXTENTS(pImage)[i].pBlock;
 }
 
-/* The block, or null for a hole. In a file without holes, its number is its place. */
+/* The block, or null for a hole. Without holes its number is its place, a short cut that costs code. */
+#ifdef __OPTIMIZE_SIZE__
+#define th3imageBlock th3imageSparseBlock
+#else
 #define th3imageBlock(pImage, i)                                                                   \
   ((i) < TH3_EXTENT_COUNT(pImage) && TH3_EXTENTS(pImage)[i].iBlock == (i)                          \
        ? TH3_EXTENTS(pImage)[i].pBlock                                                             \
        : th3imageSparseBlock(pImage, i))
+#endif
 
 /* Make the bytes up to n hold what they stand for. */
-static void th3blockFill(th3block *pBlock, int n) {
+static TH3_SHARED void th3blockFill(th3block *pBlock, int n) {
   if (n <= pBlock->nUsed) return;
   memset(pBlock->a + pBlock->nUsed, 0, (size_t)(n - pBlock->nUsed));
   pBlock->nUsed = n;
@@ -125,10 +123,10 @@ int th3imageWrite(th3image *pImage, th3i64 offset, const void *pIn, int n) {
 
 int th3imageResize(th3image *pImage, th3i64 nByte) {
   if (nByte < pImage->nByte) {
-    int nKept = th3imageSeek(pImage, (nByte + TH3_BLOCK_SIZE - 1) / TH3_BLOCK_SIZE), i;
-    int nTail = (int)(nByte % TH3_BLOCK_SIZE);
-    if (nTail && th3imageBlock(pImage, nByte / TH3_BLOCK_SIZE)) {
-      th3block *pLast = th3imageOwn(pImage, nByte / TH3_BLOCK_SIZE);
+    int nKept = th3imageSeek(pImage, TH3_BLOCK_OF(nByte + TH3_BLOCK_SIZE - 1)), i;
+    int nTail = TH3_PLACE_IN_BLOCK(nByte);
+    if (nTail && th3imageBlock(pImage, TH3_BLOCK_OF(nByte))) {
+      th3block *pLast = th3imageOwn(pImage, TH3_BLOCK_OF(nByte));
       if (!pLast) return 0;
       pLast->nUsed = TH3_MIN(pLast->nUsed, nTail);
     }

@@ -5,13 +5,13 @@
 
 typedef struct th3layerFile {
   sqlite3_file base;
-  sqlite3_io_methods methods; /* Has no method that the storage's file lacks */
-  sqlite3_file *pReal;        /* Apart, so that szOsFile is known before the storage is */
+  sqlite3_file *pReal; /* Apart, so that szOsFile is known before the storage is */
   const char *zPath;
   int openFlags;
   int nSync;
   struct th3layerFile *pNext;
-  th3i64 aSmall[12]; /* Holds pReal for RAM storage, which saves an allocation */
+  sqlite3_io_methods methods; /* Has no method that the storage's file lacks */
+  th3i64 aSmall[12];          /* Holds pReal for RAM storage, which saves an allocation */
 } th3layerFile;
 
 th3layerState th3layer;
@@ -25,6 +25,9 @@ static struct {
 
 static int th3watchedSlots; /* A bit for each that has a watcher */
 static th3layerFile *th3layerFiles;
+
+TH3_SHARED void th3hide(void) { th3hidden++; }
+TH3_SHARED void th3unhide(void) { th3hidden--; }
 
 const char *th3methodName(th3method method) {
   static const char *const azName[] = {"xOpen",
@@ -81,7 +84,9 @@ static int th3layerShowAll(th3call *pCall) {
 
 #define th3layerShow(pCall) (th3watchedSlots ? th3layerShowAll(pCall) : SQLITE_OK)
 
-static void th3callInit(th3call *pCall, th3method method, const char *zPath, int flags) {
+#define TH3_REAL(pFile) (((th3layerFile *)(pFile))->pReal)
+
+static TH3_SHARED void th3callInit(th3call *pCall, const char *zPath, th3method method, int flags) {
   memset(pCall, 0, sizeof(*pCall));
   pCall->method = method;
   pCall->zPath = zPath;
@@ -92,19 +97,23 @@ static void th3callInit(th3call *pCall, th3method method, const char *zPath, int
   th3platformTick();
 }
 
-/* Describe a call on a file. Returns the storage's file. */
-static sqlite3_file *th3callOnFile(th3call *pCall, sqlite3_file *pFile, th3method method,
-                                   th3i64 offset, int amount, int flags) {
-  const th3layerFile *f = (th3layerFile *)pFile;
-  th3callInit(pCall, method, f->zPath, flags);
+static TH3_SHARED void th3callOnFile(th3call *pCall, const sqlite3_file *pFile, th3method method,
+                                     int flags) {
+  const th3layerFile *f = (const th3layerFile *)pFile;
+  th3callInit(pCall, f->zPath, method, flags);
   pCall->openFlags = f->openFlags;
   pCall->nSync = f->nSync;
-  pCall->offset = offset;
-  pCall->amount = amount;
-  return f->pReal;
 }
 
-static int th3callDone(th3call *pCall, int rc) {
+/* Show a call that is about to be made. Returns false, with its code set, if a watcher fails it. */
+static TH3_SHARED int th3callMayPass(th3call *pCall) {
+  pCall->rc = th3layerShow(pCall);
+  return pCall->rc == SQLITE_OK;
+}
+
+/* Show the call as done. It ends with the watcher's code if it has one, and else the storage's. */
+static TH3_SHARED int th3callDone(th3call *pCall, int rcStorage) {
+  int rc = pCall->rc != SQLITE_OK ? pCall->rc : rcStorage;
   pCall->isDone = 1;
   pCall->rc = rc;
   (void)th3layerShow(pCall);
@@ -112,8 +121,10 @@ static int th3callDone(th3call *pCall, int rc) {
 }
 
 /* Make the storage's call unless a watcher fails it. */
-#define TH3_PASS(pCall, storageCall)                                                               \
-  th3callDone(pCall, ((pCall)->rc = th3layerShow(pCall)) != SQLITE_OK ? (pCall)->rc : (storageCall))
+#define TH3_PASS(pCall, storageCall) th3callDone(pCall, th3callMayPass(pCall) ? (storageCall) : 0)
+
+/* For a call that must reach the storage even when a watcher fails it. */
+#define TH3_RELEASE(pCall, storageCall) (th3callMayPass(pCall), th3callDone(pCall, storageCall))
 
 /* Most calls have nobody to see them, and need not be described. That speed costs code. */
 #if defined(__OPTIMIZE_SIZE__) || defined(TH3_TICK)
@@ -121,18 +132,12 @@ static int th3callDone(th3call *pCall, int rc) {
 #else
 #define TH3_RETURN_IF_UNSEEN(storageCall)                                                          \
   do {                                                                                             \
-    pReal = ((th3layerFile *)pFile)->pReal;                                                        \
     if (!th3watchedSlots && !th3layer.xCalling && ((th3layerFile *)pFile)->zPath) {                \
       th3layer.nCall++;                                                                            \
       return storageCall;                                                                          \
     }                                                                                              \
   } while (0)
 #endif
-
-/* For a call that must reach the storage even when a watcher fails it. */
-static int th3callReleased(th3call *pCall, int rcWatcher, int rcStorage) {
-  return th3callDone(pCall, rcWatcher != SQLITE_OK ? rcWatcher : rcStorage);
-}
 
 static void th3layerFreeReal(th3layerFile *f) {
   if ((void *)f->pReal != f->aSmall) th3free(f->pReal);
@@ -141,50 +146,52 @@ static void th3layerFreeReal(th3layerFile *f) {
 static int th3layerClose(sqlite3_file *pFile) {
   th3layerFile *f = (th3layerFile *)pFile, **ppFile = &th3layerFiles;
   th3call call;
-  sqlite3_file *pReal = th3callOnFile(&call, pFile, TH3_CLOSE, 0, 0, 0);
-  int rcWatcher = th3layerShow(&call), rc = pReal->pMethods->xClose(pReal);
+  int rc;
+  th3callOnFile(&call, pFile, TH3_CLOSE, 0);
+  th3callMayPass(&call);
+  rc = f->pReal->pMethods->xClose(f->pReal);
   th3layerFreeReal(f);
   th3lock();
   while (*ppFile != f) ppFile = &(*ppFile)->pNext;
   *ppFile = f->pNext;
   th3layer.nOpenFile--;
   th3unlock();
-  return th3callReleased(&call, rcWatcher, rc);
+  return th3callDone(&call, rc);
 }
 
 static int th3layerRead(sqlite3_file *pFile, void *pOut, int n, sqlite3_int64 offset) {
+  sqlite3_file *pReal = TH3_REAL(pFile);
   th3call call;
-  sqlite3_file *pReal;
   TH3_RETURN_IF_UNSEEN(pReal->pMethods->xRead(pReal, pOut, n, offset));
-  pReal = th3callOnFile(&call, pFile, TH3_READ, offset, n, 0);
+  th3callOnFile(&call, pFile, TH3_READ, 0);
+  call.offset = offset;
+  call.amount = n;
   return TH3_PASS(&call, pReal->pMethods->xRead(pReal, pOut, n, offset));
 }
 
 static int th3layerWrite(sqlite3_file *pFile, const void *pIn, int n, sqlite3_int64 offset) {
+  sqlite3_file *pReal = TH3_REAL(pFile);
   th3call call;
-  sqlite3_file *pReal;
-  int rc;
   TH3_RETURN_IF_UNSEEN(pReal->pMethods->xWrite(pReal, pIn, n, offset));
-  pReal = th3callOnFile(&call, pFile, TH3_WRITE, offset, n, 0);
+  th3callOnFile(&call, pFile, TH3_WRITE, 0);
+  call.offset = offset;
+  call.amount = n;
   call.pData = pIn;
-  rc = th3layerShow(&call);
-  if (rc == SQLITE_OK) {
-    rc = pReal->pMethods->xWrite(pReal, pIn, n, offset);
-  } else if (call.nWritten > 0) {
-    pReal->pMethods->xWrite(pReal, pIn, TH3_MIN(n, call.nWritten), offset);
-  }
-  return th3callDone(&call, rc);
+  if (!th3callMayPass(&call) && (n = TH3_MIN(n, call.nWritten)) <= 0) return th3callDone(&call, 0);
+  return th3callDone(&call, pReal->pMethods->xWrite(pReal, pIn, n, offset));
 }
 
 static int th3layerTruncate(sqlite3_file *pFile, sqlite3_int64 nByte) {
+  sqlite3_file *pReal = TH3_REAL(pFile);
   th3call call;
-  sqlite3_file *pReal = th3callOnFile(&call, pFile, TH3_TRUNCATE, nByte, 0, 0);
+  th3callOnFile(&call, pFile, TH3_TRUNCATE, 0);
+  call.offset = nByte;
   return TH3_PASS(&call, pReal->pMethods->xTruncate(pReal, nByte));
 }
 
 static int th3layerSync(sqlite3_file *pFile, int flags) {
+  sqlite3_file *pReal = TH3_REAL(pFile);
   th3call call;
-  sqlite3_file *pReal;
   int nSync = ((th3layerFile *)pFile)->nSync++;
   /* Replay repeats each sync thousands of times, and in the unix VFS one changes nothing we can see. */
   if (th3self.mode == TH3_MODE_REPLAY && !th3watchedSlots &&
@@ -192,99 +199,102 @@ static int th3layerSync(sqlite3_file *pFile, int flags) {
     return SQLITE_OK;
   }
   TH3_RETURN_IF_UNSEEN(pReal->pMethods->xSync(pReal, flags));
-  pReal = th3callOnFile(&call, pFile, TH3_SYNC, 0, 0, flags);
+  th3callOnFile(&call, pFile, TH3_SYNC, flags);
   call.nSync = nSync;
   return TH3_PASS(&call, pReal->pMethods->xSync(pReal, flags));
 }
 
 static int th3layerFileSize(sqlite3_file *pFile, sqlite3_int64 *pnByte) {
+  sqlite3_file *pReal = TH3_REAL(pFile);
   th3call call;
-  sqlite3_file *pReal;
   TH3_RETURN_IF_UNSEEN(pReal->pMethods->xFileSize(pReal, pnByte));
-  pReal = th3callOnFile(&call, pFile, TH3_FILE_SIZE, 0, 0, 0);
+  th3callOnFile(&call, pFile, TH3_FILE_SIZE, 0);
   return TH3_PASS(&call, pReal->pMethods->xFileSize(pReal, pnByte));
 }
 
 static int th3layerLock(sqlite3_file *pFile, int lock) {
+  sqlite3_file *pReal = TH3_REAL(pFile);
   th3call call;
-  sqlite3_file *pReal;
   TH3_RETURN_IF_UNSEEN(pReal->pMethods->xLock(pReal, lock));
-  pReal = th3callOnFile(&call, pFile, TH3_LOCK, 0, 0, lock);
+  th3callOnFile(&call, pFile, TH3_LOCK, lock);
   return TH3_PASS(&call, pReal->pMethods->xLock(pReal, lock));
 }
 
 static int th3layerUnlock(sqlite3_file *pFile, int lock) {
+  sqlite3_file *pReal = TH3_REAL(pFile);
   th3call call;
-  sqlite3_file *pReal;
-  int rc;
   TH3_RETURN_IF_UNSEEN(pReal->pMethods->xUnlock(pReal, lock));
-  pReal = th3callOnFile(&call, pFile, TH3_UNLOCK, 0, 0, lock);
-  rc = th3layerShow(&call);
-  return th3callReleased(&call, rc, pReal->pMethods->xUnlock(pReal, lock));
+  th3callOnFile(&call, pFile, TH3_UNLOCK, lock);
+  return TH3_RELEASE(&call, pReal->pMethods->xUnlock(pReal, lock));
 }
 
 static int th3layerCheckReservedLock(sqlite3_file *pFile, int *pIsHeld) {
+  sqlite3_file *pReal = TH3_REAL(pFile);
   th3call call;
-  sqlite3_file *pReal = th3callOnFile(&call, pFile, TH3_CHECK_RESERVED_LOCK, 0, 0, 0);
+  th3callOnFile(&call, pFile, TH3_CHECK_RESERVED_LOCK, 0);
   return TH3_PASS(&call, pReal->pMethods->xCheckReservedLock(pReal, pIsHeld));
 }
 
 static int th3layerFileControl(sqlite3_file *pFile, int op, void *pArg) {
+  sqlite3_file *pReal = TH3_REAL(pFile);
   th3call call;
-  sqlite3_file *pReal;
   TH3_RETURN_IF_UNSEEN(pReal->pMethods->xFileControl(pReal, op, pArg));
-  pReal = th3callOnFile(&call, pFile, TH3_FILE_CONTROL, 0, 0, op);
+  th3callOnFile(&call, pFile, TH3_FILE_CONTROL, op);
   return TH3_PASS(&call, pReal->pMethods->xFileControl(pReal, op, pArg));
 }
 
 static int th3layerSectorSize(sqlite3_file *pFile) {
-  sqlite3_file *pReal = ((th3layerFile *)pFile)->pReal;
-  return pReal->pMethods->xSectorSize(pReal);
+  return TH3_REAL(pFile)->pMethods->xSectorSize(TH3_REAL(pFile));
 }
 
 static int th3layerDeviceCharacteristics(sqlite3_file *pFile) {
-  sqlite3_file *pReal = ((th3layerFile *)pFile)->pReal;
-  return pReal->pMethods->xDeviceCharacteristics(pReal);
+  return TH3_REAL(pFile)->pMethods->xDeviceCharacteristics(TH3_REAL(pFile));
 }
 
 static int th3layerShmMap(sqlite3_file *pFile, int iRegion, int size, int extend,
                           void volatile **ppOut) {
+  sqlite3_file *pReal = TH3_REAL(pFile);
   th3call call;
-  sqlite3_file *pReal = th3callOnFile(&call, pFile, TH3_SHM_MAP, iRegion, size, extend);
+  th3callOnFile(&call, pFile, TH3_SHM_MAP, extend);
+  call.offset = iRegion;
+  call.amount = size;
   *ppOut = 0;
   return TH3_PASS(&call, pReal->pMethods->xShmMap(pReal, iRegion, size, extend, ppOut));
 }
 
 static int th3layerShmLock(sqlite3_file *pFile, int first, int count, int flags) {
+  sqlite3_file *pReal = TH3_REAL(pFile);
   th3call call;
-  sqlite3_file *pReal = th3callOnFile(&call, pFile, TH3_SHM_LOCK, first, count, flags);
-  int rc = th3layerShow(&call);
-  if (rc != SQLITE_OK && !(flags & SQLITE_SHM_UNLOCK)) return th3callDone(&call, rc);
-  return th3callReleased(&call, rc, pReal->pMethods->xShmLock(pReal, first, count, flags));
+  th3callOnFile(&call, pFile, TH3_SHM_LOCK, flags);
+  call.offset = first;
+  call.amount = count;
+  if (!th3callMayPass(&call) && !(flags & SQLITE_SHM_UNLOCK)) return th3callDone(&call, 0);
+  return th3callDone(&call, pReal->pMethods->xShmLock(pReal, first, count, flags));
 }
 
 static void th3layerShmBarrier(sqlite3_file *pFile) {
-  sqlite3_file *pReal = ((th3layerFile *)pFile)->pReal;
-  pReal->pMethods->xShmBarrier(pReal);
+  TH3_REAL(pFile)->pMethods->xShmBarrier(TH3_REAL(pFile));
 }
 
 static int th3layerShmUnmap(sqlite3_file *pFile, int deleteFlag) {
+  sqlite3_file *pReal = TH3_REAL(pFile);
   th3call call;
-  sqlite3_file *pReal = th3callOnFile(&call, pFile, TH3_SHM_UNMAP, 0, 0, deleteFlag);
-  int rc = th3layerShow(&call);
-  return th3callReleased(&call, rc, pReal->pMethods->xShmUnmap(pReal, deleteFlag));
+  th3callOnFile(&call, pFile, TH3_SHM_UNMAP, deleteFlag);
+  return TH3_RELEASE(&call, pReal->pMethods->xShmUnmap(pReal, deleteFlag));
 }
 
 static int th3layerFetch(sqlite3_file *pFile, sqlite3_int64 offset, int n, void **ppOut) {
+  sqlite3_file *pReal = TH3_REAL(pFile);
   th3call call;
-  sqlite3_file *pReal = th3callOnFile(&call, pFile, TH3_FETCH, offset, n, 0);
+  th3callOnFile(&call, pFile, TH3_FETCH, 0);
+  call.offset = offset;
+  call.amount = n;
   *ppOut = 0;
   return TH3_PASS(&call, pReal->pMethods->xFetch(pReal, offset, n, ppOut));
 }
 
 static int th3layerUnfetch(sqlite3_file *pFile, sqlite3_int64 offset, void *pPage) {
-  sqlite3_file *pReal = ((th3layerFile *)pFile)->pReal;
-  return pReal->pMethods->xUnfetch(pReal, offset, pPage);
+  return TH3_REAL(pFile)->pMethods->xUnfetch(TH3_REAL(pFile), offset, pPage);
 }
 
 static void th3layerAdopt(th3layerFile *f) {
@@ -335,7 +345,7 @@ static int th3layerOpen(sqlite3_vfs *pVfs, const char *zPath, sqlite3_file *pFil
                            ? (void *)f->aSmall
                            : th3alloc((size_t)pStorage->szOsFile));
   if (!f->pReal) return SQLITE_CANTOPEN;
-  th3callOnFile(&call, pFile, TH3_OPEN, 0, 0, 0);
+  th3callOnFile(&call, pFile, TH3_OPEN, 0);
   rc = TH3_PASS(&call, pStorage->xOpen(pStorage, zPath, f->pReal, flags, pOutFlags));
   if (f->pReal->pMethods) {
     th3layerAdopt(f);
@@ -348,21 +358,21 @@ static int th3layerOpen(sqlite3_vfs *pVfs, const char *zPath, sqlite3_file *pFil
 static int th3layerDelete(sqlite3_vfs *pVfs, const char *zPath, int syncDirectory) {
   th3call call;
   pVfs = th3layer.pStorage;
-  th3callInit(&call, TH3_DELETE, zPath, syncDirectory);
+  th3callInit(&call, zPath, TH3_DELETE, syncDirectory);
   return TH3_PASS(&call, pVfs->xDelete ? pVfs->xDelete(pVfs, zPath, syncDirectory) : SQLITE_OK);
 }
 
 static int th3layerAccess(sqlite3_vfs *pVfs, const char *zPath, int flags, int *pAnswer) {
   th3call call;
   pVfs = th3layer.pStorage;
-  th3callInit(&call, TH3_ACCESS, zPath, flags);
+  th3callInit(&call, zPath, TH3_ACCESS, flags);
   return TH3_PASS(&call, pVfs->xAccess(pVfs, zPath, flags, pAnswer));
 }
 
 static int th3layerFullPathname(sqlite3_vfs *pVfs, const char *zFile, int nOut, char *zOut) {
   th3call call;
   pVfs = th3layer.pStorage;
-  th3callInit(&call, TH3_FULL_PATHNAME, zFile, 0);
+  th3callInit(&call, zFile, TH3_FULL_PATHNAME, 0);
   return TH3_PASS(&call, pVfs->xFullPathname(pVfs, zFile, nOut, zOut));
 }
 

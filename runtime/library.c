@@ -25,7 +25,7 @@ static struct {
   int hasThreading, hasPageCache; /* True if these may differ from SQLite's defaults */
   char *pHeap, *pPages;
   long nAllocationBefore;
-  th3i64 softHeapLimit, hardHeapLimit;
+  th3heapLimits heapLimits;
   int hasTempDirectory;
 } th3library;
 
@@ -37,12 +37,15 @@ static void th3onLog(void *pArg, int rc, const char *zMessage) {
     p->isLogCut = 1;
     return;
   }
-  th3bufferFormat(&p->now.log, "%s%s %s", p->now.log.n ? " " : "", th3codeName(rc), zMessage);
+  th3bufferFormat(&p->now.log, "%s%r %s", p->now.log.n ? " " : "", rc, zMessage);
 }
 #endif
 
-static int th3refuse(th3buffer *pWhy, int rc, const char *zFormat, const char *zDetail, int code) {
-  th3bufferFormat(pWhy, zFormat, zDetail, code);
+int th3refuse(th3buffer *pWhy, int rc, const char *zFormat, ...) {
+  va_list ap;
+  va_start(ap, zFormat);
+  th3bufferFormatList(pWhy, zFormat, ap);
+  va_end(ap);
   return rc;
 }
 
@@ -51,11 +54,11 @@ static int th3libraryConfigure(const th3config *pConfig, th3buffer *pWhy) {
   int rc;
   if (pConfig->threading && sqlite3_config(pConfig->threading) != SQLITE_OK &&
       pConfig->threading != SQLITE_CONFIG_SINGLETHREAD) {
-    return th3refuse(pWhy, SQLITE_NOTFOUND, "threading needs THREADSAFE", 0, 0);
+    return th3refuse(pWhy, SQLITE_NOTFOUND, "threading needs THREADSAFE");
   }
 #ifdef TH3_OMIT_POOLS
   if (pConfig->heapSize || pPages->size > 0 || pConfig->lookaside.size > 0) {
-    return th3refuse(pWhy, SQLITE_ERROR, "memory pools need what TH3_OMIT_POOLS leaves out", 0, 0);
+    return th3refuse(pWhy, SQLITE_ERROR, "memory pools need what TH3_OMIT_POOLS leaves out");
   }
 #else
   if (pConfig->heapSize) th3library.pHeap = (char *)th3realloc(0, pConfig->heapSize);
@@ -76,7 +79,7 @@ static int th3libraryConfigure(const th3config *pConfig, th3buffer *pWhy) {
 static int th3libraryStackStorage(const th3config *pConfig, th3buffer *pWhy) {
   if (pConfig->zVfs || pConfig->xSetup || strcmp(pConfig->zStorage, "ram") != 0) {
     return th3refuse(pWhy, SQLITE_ERROR,
-                     "storage, vfs and setup need what TH3_OMIT_OTHER_STORAGE leaves out", 0, 0);
+                     "storage, vfs and setup need what TH3_OMIT_OTHER_STORAGE leaves out");
   }
   th3ramSetDevice(pConfig->sectorSize, pConfig->device);
   th3layer.pStorage = th3bottomVfs = th3ramVfs();
@@ -117,19 +120,19 @@ static int th3libraryStackStorage(const th3config *pConfig, th3buffer *pWhy) {
   pStorage = th3findStorage(pConfig->zStorage);
   pTested = pConfig->zVfs ? sqlite3_vfs_find(pConfig->zVfs) : th3layerVfs();
   if (!pStorage && strcmp(pConfig->zStorage, "native") == 0) {
-    return th3refuse(pWhy, SQLITE_NOTFOUND, "this build has no VFS of its own", 0, 0);
+    return th3refuse(pWhy, SQLITE_NOTFOUND, "this build has no VFS of its own");
   }
   if (!pStorage || !pTested) {
     return th3refuse(pWhy, SQLITE_ERROR, "no VFS is registered as \"%s\": register it in setup",
-                     pStorage ? pConfig->zVfs : pConfig->zStorage, 0);
+                     pStorage ? pConfig->zVfs : pConfig->zStorage);
   }
   rc = th3preflightVfs(pStorage, pWhy);
   if (rc == SQLITE_OK) rc = th3preflightVfs(pTested, pWhy);
   if (rc != SQLITE_OK) return rc;
   if (th3storageWrapsLayer(pStorage)) {
     return th3refuse(pWhy, SQLITE_ERROR,
-                     "\"%s\" wraps the fault layer: name it as vfs, not storage", pConfig->zStorage,
-                     0);
+                     "\"%s\" wraps the fault layer: name it as vfs, not storage",
+                     pConfig->zStorage);
   }
   th3layer.pStorage = pStorage;
   th3bottomVfs = th3storageWrapsLayer(pTested) ? pStorage : pTested;
@@ -167,24 +170,34 @@ int th3libraryStart(th3state *p, th3function xConfigure, th3buffer *pWhy) {
   th3allocatorWrap(pConfig->memdebug);
   rc = sqlite3_initialize();
   if (pWhy->n) return SQLITE_ERROR;
-  if (rc) return th3refuse(pWhy, rc, "sqlite3_initialize() returned %s", th3codeName(rc), 0);
+  if (rc) return th3refuse(pWhy, rc, "sqlite3_initialize() returned %r", rc);
   th3nativeVfs = sqlite3_vfs_find(0);
   if (th3nativeVfs == th3ramVfs()) th3nativeVfs = 0;
   rc = th3libraryStackStorage(pConfig, pWhy);
-  th3library.softHeapLimit = sqlite3_soft_heap_limit64(-1);
-#if SQLITE_VERSION_NUMBER >= 3031000
-  th3library.hardHeapLimit = sqlite3_hard_heap_limit64(-1);
-#endif
+  th3heapLimitsGet(&th3library.heapLimits);
   th3library.hasTempDirectory = sqlite3_temp_directory != 0;
   th3holdingsGet(&th3libraryHoldings);
   return rc != SQLITE_OK ? rc : rcModule;
 }
 
-void th3libraryResetGlobals(void) {
+void th3heapLimitsGet(th3heapLimits *pLimits) {
+  pLimits->soft = sqlite3_soft_heap_limit64(-1);
 #if SQLITE_VERSION_NUMBER >= 3031000
-  sqlite3_hard_heap_limit64(th3library.hardHeapLimit);
+  pLimits->hard = sqlite3_hard_heap_limit64(-1);
+#else
+  pLimits->hard = 0;
 #endif
-  sqlite3_soft_heap_limit64(th3library.softHeapLimit);
+}
+
+void th3heapLimitsSet(const th3heapLimits *pLimits) {
+#if SQLITE_VERSION_NUMBER >= 3031000
+  sqlite3_hard_heap_limit64(pLimits->hard);
+#endif
+  sqlite3_soft_heap_limit64(pLimits->soft);
+}
+
+void th3libraryResetGlobals(void) {
+  th3heapLimitsSet(&th3library.heapLimits);
 #ifndef SQLITE_OMIT_SHARED_CACHE
   if (TH3_LINKED(sqlite3_enable_shared_cache) && !th3self.pConfig->xConfigure &&
       !th3self.pConfig->xSetup) {

@@ -6,18 +6,20 @@
 
 th3tally th3total;
 
-const char *const th3counterLabels[TH3_COUNTERS] = {
-    "Fault points tried, oom",
-    "Fault points tried, ioerr",
-    "Fault points tried, full",
-    "Fault points tried, crash",
-    "Fault points tried, interrupt",
-    "Fault loops cut to a sample by --fault-limit",
-    "Cases passed over by --nofault",
-    "Fault loops without integrity and content checks",
-    "Power losses not simulated",
-    "Checks not done",
-    "Known failures"};
+const char *th3counterLabel(int counter) {
+  static const char zLabels[] = "Fault points tried, oom\0"
+                                "Fault points tried, ioerr\0"
+                                "Fault points tried, full\0"
+                                "Fault points tried, crash\0"
+                                "Fault points tried, interrupt\0"
+                                "Fault loops cut to a sample by --fault-limit\0"
+                                "Cases passed over by --nofault\0"
+                                "Fault loops without integrity and content checks\0"
+                                "Power losses not simulated\0"
+                                "Checks not done\0"
+                                "Known failures";
+  return th3skipStrings(zLabels, counter);
+}
 
 /* A longer value is shown from just before the place that matters. */
 #define TH3_DETAIL_BYTES 1000
@@ -40,10 +42,9 @@ static void th3put(int c) {
 }
 
 static void th3putOctal(int c) {
+  int shift;
   th3put('\\');
-  th3put('0' + (c >> 6));
-  th3put('0' + (c >> 3 & 7));
-  th3put('0' + (c & 7));
+  for (shift = 6; shift >= 0; shift -= 3) th3put('0' + (c >> shift & 7));
 }
 
 /* A null pArg is for people. Otherwise the text is a field of a record, which reads back exactly. */
@@ -106,7 +107,10 @@ void th3record(const char *zTag, const char *zTypes, ...) {
       int n = va_arg(ap, int);
       th3putText(&th3out, va_arg(ap, const char *), n);
     } else {
-      th3putFormat(&th3out, "%lld", *zTypes == 'l' ? va_arg(ap, th3i64) : va_arg(ap, int));
+      th3putFormat(&th3out, "%lld",
+                   *zTypes == 'l'   ? va_arg(ap, th3i64)
+                   : *zTypes == 'u' ? (th3i64)va_arg(ap, unsigned long)
+                                    : va_arg(ap, int));
     }
   }
   va_end(ap);
@@ -116,7 +120,7 @@ void th3record(const char *zTag, const char *zTypes, ...) {
 /* The arguments are read twice, and C89 cannot copy them, so callers pass them twice. */
 static void th3errorWrite(const th3state *p, const char *zFormat, va_list forRecord,
                           va_list forLine) {
-  const char *zId = p->now.id.n ? p->now.id.z : "th3", *zFault = th3bufferText(&p->faultId);
+  const char *zId = p->now.id.n ? p->now.id.z : "th3", *zFault = p->faultId.z;
   if (th3out.isKnown) {
     th3total.aCount[TH3_COUNT_KNOWN]++;
   } else {
@@ -126,7 +130,7 @@ static void th3errorWrite(const th3state *p, const char *zFormat, va_list forRec
     th3recordBegin(th3out.isKnown ? "known\t" : "fail\t");
     th3putFormat(&th3out, "%s%s", zId, zFault);
     th3put('\t');
-    th3putFormat(&th3out, "%s", p->zFile ? p->zFile : "");
+    th3putFormat(&th3out, "%s", p->zFile);
     th3putFormat(0, "\t%d\t", p->line);
     th3formatTo(th3putText, &th3out, zFormat, forRecord);
     th3lineEnd();
@@ -151,15 +155,9 @@ static void th3errorWrite(const th3state *p, const char *zFormat, va_list forRec
 
 static int th3isKnownFailure(th3state *p) {
   const th3buffer *pPatterns = &th3options.expectFail;
-  th3buffer id = {0, 0, 0};
-  int isKnown;
-  if (!pPatterns->n || !p->moduleId.n) return 0;
-  th3bufferFormat(&id, "%s%s", th3bufferText(&p->now.id), th3bufferText(&p->faultId));
-  isKnown = th3matchesAny(pPatterns, p->moduleId.z) ||
-            th3matchesAny(pPatterns, th3bufferText(&p->now.id)) ||
-            th3matchesAny(pPatterns, th3bufferText(&id));
-  th3bufferFree(&id);
-  return isKnown;
+  return pPatterns->n && p->moduleId.n &&
+         (th3matchesAny(pPatterns, p->moduleId.z) || th3matchesAny(pPatterns, th3runningId(p)) ||
+          th3matchesFault(pPatterns, p));
 }
 
 /* Set a breakpoint here to stop at each error. */
@@ -204,7 +202,7 @@ void th3crashed(const char *zWhy) {
   /* Finish a line that the crash cut short. */
   if (th3out.n) th3lineEnd();
   th3abandon(&th3self, th3self.zCall ? "crashed: %s, in %s" : "crashed: %s", zWhy, th3self.zCall);
-  th3record("crashed", "l", th3total.nTest);
+  th3record("crashed", "u", th3total.nTest);
 }
 
 static int th3isContinuation(const char *z, int n, int i) {
@@ -221,9 +219,15 @@ static void th3detailLine(const char *zLabel, const char *z, int n, int iFocus) 
          TH3_MAX(0, end - start), z + start, end < n ? "..." : "");
 }
 
-void th3errorDetail(const char *zLabel, const char *z, int n, int iFocus) {
+TH3_SHARED void th3errorDetail(const char *zLabel, const char *z, int n, int iFocus) {
   th3record("detail", "sb", zLabel, n, z);
   th3detailLine(zLabel, z, n, iFocus);
+}
+
+void th3errorDifference(const char *zExpected, int nExpected, const char *zGot, int nGot) {
+  int iFocus = th3firstDifference(zExpected, nExpected, zGot, nGot);
+  th3errorDetail("expected", zExpected, nExpected, iFocus);
+  th3errorDetail("got", zGot, nGot, iFocus);
 }
 
 void th3errorLines(const char *zLabel, const char *z, int n, int iFocus) {
@@ -241,7 +245,7 @@ void th3errorLines(const char *zLabel, const char *z, int n, int iFocus) {
 }
 
 void th3print(th3state *p, const char *zText) {
-  if (p->mode != TH3_MODE_LIVE || p->caseSelection != TH3_SELECT_ALL) return;
+  if (!th3caseCounts(p)) return;
   while (*zText) {
     int n = (int)strcspn(zText, "\n");
     th3say(3, "\t%.*s", n, zText);

@@ -14,19 +14,18 @@
 
 static struct {
   int nModule, nConfig;
-  long firstUnit; /* After --start-after */
+  int firstUnit; /* After --start-after */
   unsigned char *aFate;
 } th3plan;
 
-static th3i64 th3firstUnitOf(const th3config *pConfig) {
-  return (th3i64)(pConfig - th3theSuite.aConfig) * th3plan.nModule;
+static int th3firstUnitOf(const th3config *pConfig) {
+  return (int)(pConfig - th3theSuite.aConfig) * th3plan.nModule;
 }
 
 static void th3enterUnit(th3state *p, int iConfig, int iModule) {
   p->pConfig = th3theSuite.aConfig + iConfig;
   p->pModule = th3theSuite.aModule + iModule;
-  th3bufferSet(&p->moduleId, p->pConfig->zName);
-  th3bufferFormat(&p->moduleId, ".%s", p->pModule->zName);
+  th3bufferSetFormat(&p->moduleId, "%s.%s", p->pConfig->zName, p->pModule->zName);
   th3bufferCopy(&p->now.id, &p->moduleId);
   th3at(p, p->pModule->zFile, p->pModule->line);
 }
@@ -67,10 +66,9 @@ static int th3scanUnit(th3state *p, th3cursor *pStop, int list) {
     if (op != TH3_OP_CASE && op != TH3_OP_DECLARE) continue;
     nCase++;
     th3scriptRead(&step, 0, &name);
-    th3bufferSet(&id, zModuleId);
-    th3bufferFormat(&id, ".%s", th3bufferText(&name));
-    if (th3selectCase(zModuleId, th3bufferText(&id)) != TH3_SELECT_NONE) {
-      if (list) th3say(0, "%s", th3bufferText(&id));
+    if (th3selectCase(zModuleId, th3bufferSetFormat(&id, "%s.%s", zModuleId, name.z)) !=
+        TH3_SELECT_NONE) {
+      if (list) th3say(0, "%s", id.z);
       if (op == TH3_OP_DECLARE) mayStop = 0;
       isSelected = 1;
       pStop->pChunk = 0;
@@ -87,19 +85,14 @@ static int th3scanUnit(th3state *p, th3cursor *pStop, int list) {
 }
 
 static int th3isOurUnit(int iConfig, int iModule) {
-  th3i64 iUnit = th3firstUnitOf(th3theSuite.aConfig + iConfig) + iModule;
+  int iUnit = iConfig * th3plan.nModule + iModule;
   return iUnit >= TH3_MAX(th3plan.firstUnit, th3options.firstUnit) && iUnit < th3options.endUnit &&
          (iConfig + iModule) % th3options.nShard == th3options.iShard - 1;
 }
 
 /* True if the module's header has this word among its conditions. */
 static int th3moduleSays(const th3module *pModule, const char *zWord) {
-  const char *z = pModule->zCondition;
-  size_t n = strlen(zWord);
-  for (; *z; z += strcspn(z, " "), z += *z != 0) {
-    if (strncmp(z, zWord, n) == 0 && (!z[n] || z[n] == ' ')) return 1;
-  }
-  return 0;
+  return th3hasWord(pModule->zCondition, zWord, (int)strlen(zWord));
 }
 
 /* True if the module is the program's only one, or an --only pattern ends with its name. */
@@ -131,19 +124,19 @@ static void th3findObstacle(const th3state *p, th3buffer *pWhy) {
     th3bufferFormat(pWhy, *zUnmet == '!' ? "cannot run with %.*s" : "needs %.*s",
                     n - (*zUnmet == '!'), zUnmet + (*zUnmet == '!'));
   } else if (heapSize && heapSize / 1024 < pModule->minimumKiB) {
-    th3bufferFormat(pWhy, "needs a heap of %lldK", (th3i64)pModule->minimumKiB);
+    th3bufferFormat(pWhy, "needs a heap of %luK", pModule->minimumKiB);
   }
 }
 
 /* Run or skip the unit that has been entered. Returns the harness memory that it took. */
 static size_t th3runUnit(th3state *p, const th3cursor *pStop, const char *zConfigSkip) {
-  long iModule = (long)(p->pModule - th3theSuite.aModule);
+  int iModule = (int)(p->pModule - th3theSuite.aModule);
   th3tally before = th3total;
   th3buffer why = {0, 0, 0};
   size_t nMemory = 0;
   int i;
-  th3record("unit", "lssl", th3firstUnitOf(p->pConfig) + iModule, p->pModule->zName,
-            p->pModule->zFile, (th3i64)th3platformMilliseconds());
+  th3record("unit", "dssu", th3firstUnitOf(p->pConfig) + iModule, p->pModule->zName,
+            p->pModule->zFile, th3platformMilliseconds());
   th3heartbeat(p);
   th3memoryPeak();
   if (zConfigSkip) {
@@ -152,22 +145,22 @@ static size_t th3runUnit(th3state *p, const th3cursor *pStop, const char *zConfi
   } else if (th3findObstacle(p, &why), why.n) {
     th3testSkip(p, why.z);
   } else {
-    th3say(3, "Begin %s", th3bufferText(&p->moduleId));
+    th3say(3, "Begin %s", p->moduleId.z);
     p->caseSelection = p->moduleSelection == TH3_SELECT_ALL ? TH3_SELECT_ALL : TH3_SELECT_NONE;
     th3peaksBegin(p);
     th3moduleRun(p, pStop->pChunk ? pStop : 0);
     th3portCalling(0);
     nMemory = th3memoryPeak();
     th3peaksSay(p, nMemory);
-    th3say(3, "End %s", th3bufferText(&p->moduleId));
+    th3say(3, "End %s", p->moduleId.z);
   }
   if (th3plan.aFate && p->isSkipped) th3plan.aFate[iModule] |= TH3_WAS_SKIPPED;
   if (th3plan.aFate && th3total.nTest > before.nTest) th3plan.aFate[iModule] |= TH3_HAS_RUN;
   for (i = 0; i < TH3_COUNTERS; i++) {
-    th3i64 n = th3total.aCount[i] - before.aCount[i];
-    if (n && th3options.records) th3record("count", "dsl", i, th3counterLabels[i], n);
+    unsigned long n = th3total.aCount[i] - before.aCount[i];
+    if (n && th3options.records) th3record("count", "dsu", i, th3counterLabel(i), n);
   }
-  th3record("done", "lll", th3total.nTest, (th3i64)th3platformMilliseconds(), (th3i64)nMemory);
+  th3record("done", "uuu", th3total.nTest, th3platformMilliseconds(), (unsigned long)nMemory);
   th3bufferFree(&why);
   return nMemory;
 }
@@ -176,12 +169,12 @@ static int th3mustStopRun(void) { return th3options.failFast && th3total.nError 
 
 /* Start the configuration, or start SQLite again. Returns as th3libraryStart() does. */
 static int th3prepareConfig(th3state *p, const th3config *pConfig, int isFirst, th3buffer *pWhy) {
-  th3i64 nError = th3total.nError;
+  unsigned long nError = th3total.nError;
   int rc;
   th3leaveUnit(p, pConfig);
   th3platformProgress();
   if (isFirst) {
-    th3record("config", "ssl", pConfig->zName, pConfig->zFile, th3firstUnitOf(pConfig));
+    th3record("config", "ssd", pConfig->zName, pConfig->zFile, th3firstUnitOf(pConfig));
     th3say(2, "Config-begin %s.", pConfig->zName);
     rc = th3configStart(p, pWhy);
   } else {
@@ -192,9 +185,9 @@ static int th3prepareConfig(th3state *p, const th3config *pConfig, int isFirst, 
   th3preflightEnds();
   if (th3mustStop(p)) return SQLITE_ABORT;
   if (rc == SQLITE_NOTFOUND) {
-    th3say(2, "Skip %s: %s", pConfig->zName, th3bufferText(pWhy));
+    th3say(2, "Skip %s: %s", pConfig->zName, pWhy->z);
   } else if (rc != SQLITE_OK && th3total.nError == nError) {
-    th3error(p, "%s", th3bufferText(pWhy));
+    th3error(p, "%s", pWhy->z);
   }
   return rc;
 }
@@ -228,7 +221,7 @@ static int th3runConfig(th3state *p, int iConfig) {
   th3leaveUnit(p, pConfig);
   th3libraryStop();
   if (hasBegun && !th3options.records) {
-    th3say(2, "Config-end %s. TH3 memory used: %lld", pConfig->zName, (th3i64)nMemory);
+    th3say(2, "Config-end %s. TH3 memory used: %lu", pConfig->zName, (unsigned long)nMemory);
   }
   th3bufferFree(&why);
   return hasBegun;
@@ -237,11 +230,11 @@ static int th3runConfig(th3state *p, int iConfig) {
 /* True if the options select a unit in any shard. Also finds where --start-after points. */
 static int th3survey(th3state *p) {
   const char *zAfter = th3options.zStartAfter;
-  long iUnit, nUnit = (long)th3plan.nConfig * th3plan.nModule;
+  int iUnit, nUnit = th3plan.nConfig * th3plan.nModule;
   int isAnySelected = 0;
   th3cursor stop;
   for (iUnit = 0; iUnit < nUnit && (zAfter || !isAnySelected); iUnit++) {
-    th3enterUnit(p, (int)(iUnit / th3plan.nModule), (int)(iUnit % th3plan.nModule));
+    th3enterUnit(p, iUnit / th3plan.nModule, iUnit % th3plan.nModule);
     if (!isAnySelected) isAnySelected = th3scanUnit(p, &stop, 0);
     if (zAfter && (strcmp(zAfter, p->pConfig->zName) == 0 ||
                    (th3startsWith(zAfter, th3bufferText(&p->moduleId)) &&
@@ -305,15 +298,15 @@ static void th3sayVerdict(th3state *p, const th3buffer *pIdleConfigs, int isAnyS
   if (isEmpty && (isWhole || !isAnySelected)) th3error(p, "no test ran");
   th3vdbeCoverageSay();
   for (i = 0; i < TH3_COUNTERS; i++) {
-    if (th3total.aCount[i]) th3say(1, "%s: %lld", th3counterLabels[i], th3total.aCount[i]);
+    if (th3total.aCount[i]) th3say(1, "%s: %lu", th3counterLabel(i), th3total.aCount[i]);
   }
   for (i = 0; th3plan.aFate && i < th3plan.nModule; i++) {
     if (th3plan.aFate[i] == TH3_WAS_SKIPPED) nNeverRun++;
   }
   if (nNeverRun) th3say(1, "Modules that no configuration ran: %d", nNeverRun);
-  th3say(1, "th3: %lld errors out of %lld tests in %lld.%03d seconds. %d-bit %s", th3total.nError,
-         th3total.nTest, (th3i64)(milliseconds / 1000), (int)(milliseconds % 1000),
-         (int)sizeof(void *) * 8, th3byteOrder());
+  th3say(1, "th3: %lu errors out of %lu tests in %lu.%03d seconds. %d-bit %s", th3total.nError,
+         th3total.nTest, milliseconds / 1000, (int)(milliseconds % 1000), (int)sizeof(void *) * 8,
+         th3byteOrder());
   th3say(1, "th3: SQLite %s %s", SQLITE_VERSION, SQLITE_SOURCE_ID);
 }
 
@@ -332,9 +325,9 @@ static int th3runSuite(th3state *p) {
   th3recordDemands(isNarrowed);
   if (!th3options.list) th3sayHeader(p);
   for (i = 0; i < th3plan.nConfig && !th3mustStopRun(); i++) {
-    th3tally before = th3total;
+    unsigned long nBefore = th3total.nTest + th3total.nError;
     if ((th3runConfig(p, i) || !isNarrowed) && th3theSuite.aConfig[i].isUsers &&
-        th3total.nTest == before.nTest && th3total.nError == before.nError) {
+        th3total.nTest + th3total.nError == nBefore) {
       th3bufferAppend(&idleConfigs, &i, (int)sizeof(i));
     }
   }

@@ -21,9 +21,12 @@ static void *th3systemRealloc(void *pOld, size_t nOld, size_t nByte) {
 #else
 #include <stdlib.h>
 
-/* Each transaction frees the blocks of a journal and takes them again, which malloc() is slow at. */
-#define TH3_SPARE_MIN 4096
-#define TH3_SPARE_MAX 4200
+/*
+** Each transaction frees the blocks of a journal and takes them again, which malloc() is slow at.
+** With its headers, a block has a size between these two.
+*/
+#define TH3_SPARE_MIN TH3_BLOCK_SIZE
+#define TH3_SPARE_MAX (TH3_BLOCK_SIZE + 64)
 
 static void *th3systemRealloc(void *pOld, size_t nOld, size_t nByte) {
   static void *apSpare[16];

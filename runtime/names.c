@@ -35,10 +35,10 @@ int th3namesStemLength(const char *zFile) {
 
 /* Some VFSes look before and after a name for what SQLite keeps there, so surround it by zeros. */
 static const char *th3namesPad(th3buffer *pOut, const char *zPath, const char *zSuffix) {
-  th3bufferTruncate(pOut, 0);
-  th3bufferAppend(pOut, "\0\0\0\0", 4);
+  th3bufferClear(pOut);
+  th3bufferGrowZeroed(pOut, 4);
   th3bufferFormat(pOut, "%s%s", zPath, zSuffix);
-  th3bufferAppend(pOut, "\0\0\0\0", 4);
+  th3bufferGrowZeroed(pOut, 4);
   return pOut->n >= 8 ? pOut->z + 4 : "";
 }
 
@@ -55,7 +55,7 @@ static int th3namesIsTaken(const char *zPath) {
 
 static void th3namesSetDirectory(th3buffer *pName, const char *zDirectory) {
   th3bufferSet(pName, zDirectory);
-  if (pName->n && !strchr("/\\:", pName->z[pName->n - 1])) th3bufferAppendText(pName, "/");
+  if (pName->n && !strchr("/\\:", pName->z[pName->n - 1])) th3bufferAppendByte(pName, '/');
 }
 
 /* Eight letters and digits, then ".db": a FAT volume takes it. */
@@ -65,19 +65,19 @@ static void th3namesNextScratch(th3buffer *pName) {
   th3u64 number = (th3u64)(isShared ? th3platformProcess() : 0) * 18000 + th3names.iScratch++;
   int i;
   th3namesSetDirectory(pName, zDirectory);
-  th3bufferAppendText(pName, "t");
+  th3bufferAppendByte(pName, 't');
   for (i = 0; i < 7; i++, number /= 36) {
-    th3bufferAppend(pName, &"0123456789abcdefghijklmnopqrstuvwxyz"[number % 36], 1);
+    int digit = (int)(number % 36);
+    th3bufferAppendByte(pName, digit < 10 ? '0' + digit : 'a' + digit - 10);
   }
   th3bufferAppendText(pName, ".db");
 }
 
 static int th3namesAlias(const char *zFile, int n, const char *zPath) {
-  th3buffer name = {0, 0, 0};
   th3alias alias;
-  th3bufferAppend(&name, zFile, n);
-  alias.zFile = name.z;
+  alias.zFile = th3strdup(zFile);
   alias.zPath = th3strdup(zPath);
+  if (alias.zFile) alias.zFile[n] = 0;
   if (alias.zFile && alias.zPath) th3bufferAppend(&th3names.aliases, &alias, (int)sizeof(alias));
   return th3outOfMemory ? SQLITE_CANTOPEN : SQLITE_OK;
 }
@@ -100,13 +100,13 @@ int th3namesFix(const char *zFile, const char *zDirectory, const char *zFixed) {
 static int th3namesInvent(const char *zFile, int n, int nOut, char *zOut) {
   th3buffer name = {0, 0, 0};
   int nTry = 0, rc;
-  th3hidden++;
+  th3hide();
   do {
     th3namesNextScratch(&name);
     rc = th3names.pBelow->xFullPathname(th3names.pBelow, th3bufferText(&name), nOut, zOut) & 0xff;
     if (++nTry > TH3_SCRATCH_TRIES) rc = SQLITE_CANTOPEN;
   } while (rc == SQLITE_OK && th3namesIsTaken(zOut));
-  th3hidden--;
+  th3unhide();
   th3bufferFree(&name);
   return rc == SQLITE_OK ? th3namesAlias(zFile, n, zOut) : rc;
 }
@@ -115,8 +115,9 @@ static const th3alias *th3namesFind(const char *z, int n) {
   const th3alias *aAlias = TH3_ITEMS(&th3names.aliases, th3alias);
   int i;
   for (i = 0; i < TH3_LENGTH(&th3names.aliases, th3alias); i++) {
-    if (strncmp(aAlias[i].zFile, z, (size_t)n) == 0 && !aAlias[i].zFile[n]) return aAlias + i;
-    if (strncmp(aAlias[i].zPath, z, (size_t)n) == 0 && !aAlias[i].zPath[n]) return aAlias + i;
+    if (th3equalsPart(aAlias[i].zFile, z, n) || th3equalsPart(aAlias[i].zPath, z, n)) {
+      return aAlias + i;
+    }
   }
   return 0;
 }
@@ -139,8 +140,8 @@ static int th3namesFullPathname(sqlite3_vfs *pVfs, const char *zFile, int nOut, 
   }
   pAlias = th3namesFind(zFile, n);
   /* Ask again, so that a fault can strike whether or not the name is new. */
-  th3bufferFormat(&path, "%s%s", pAlias->zPath, zFile + n);
-  rc = pVfs->xFullPathname(pVfs, th3bufferText(&path), nOut, zOut);
+  rc = pVfs->xFullPathname(pVfs, th3bufferSetFormat(&path, "%s%s", pAlias->zPath, zFile + n), nOut,
+                           zOut);
   if ((rc & 0xff) == SQLITE_OK) {
     if (!path.z || path.n >= nOut) rc = SQLITE_CANTOPEN;
     if (rc != SQLITE_CANTOPEN) memcpy(zOut, path.z, (size_t)path.n + 1);
@@ -162,9 +163,7 @@ const char *th3namesShow(const char *zPath) {
   int n = th3namesStemLength(zPath);
   const th3alias *pAlias = th3namesFind(zPath, n);
   if (!pAlias) return zPath;
-  th3bufferSet(&th3names.shown, pAlias->zFile);
-  th3bufferAppendText(&th3names.shown, zPath + n);
-  return th3bufferText(&th3names.shown);
+  return th3bufferSetFormat(&th3names.shown, "%s%s", pAlias->zFile, zPath + n);
 }
 
 const char *th3namesCreated(int i) {
@@ -267,8 +266,7 @@ void th3namesDeleteAll(int forget) {
   sqlite3_vfs *pVfs = th3names.pBelow;
   th3buffer shm = {0, 0, 0};
   const char *zPath;
-  int i;
-  th3hidden++;
+  th3hide();
   while (TH3_HAS_OTHER_STORAGE && (zPath = th3namesCreated(0)) != 0) {
     if (pVfs->xDelete) {
       pVfs->xDelete(pVfs, zPath, 0);
@@ -277,15 +275,11 @@ void th3namesDeleteAll(int forget) {
     }
     th3namesForget(0);
   }
-  th3hidden--;
+  th3unhide();
   th3bufferFree(&shm);
   th3ramDeleteAll();
   if (!forget) return;
-  for (i = 0; i < TH3_LENGTH(&th3names.aliases, th3alias); i++) {
-    th3free(TH3_ITEMS(&th3names.aliases, th3alias)[i].zFile);
-    th3free(TH3_ITEMS(&th3names.aliases, th3alias)[i].zPath);
-  }
-  th3bufferFree(&th3names.aliases);
+  th3bufferFreeWithItems(&th3names.aliases); /* An alias is two pointers */
   th3bufferFree(&th3names.created);
   th3bufferFree(&th3names.shown);
   th3names.nLeakedFile = th3layer.nOpenFile;

@@ -23,39 +23,31 @@ void th3optionsFree(void) {}
 
 th3runOptions th3options;
 
-static const char *const th3help[] = {
-    "Runs SQLite tests. Errors are the lines that start with a space.",
-    "--only PATTERN, --skip PATTERN  globs over test ids, CONFIG.MODULE.CASE",
-    "--start-after ID                go on with the module after this test's",
-    "--expect-fail PATTERN           known failures; a pass is an error",
-    "--shard I/N                     run part I of N",
-    "--fault KINDS                   oom, ioerr, full, crash, interrupt or all",
-    "--fault-limit N                 at most N points a case and kind",
-    "--save FOLDER                   keep the files that each failed fault left",
-    "--verbosity 0-4, --fail-fast, --seed N, --list, --peaks, --timeout SECONDS"};
+static const char th3help[] =
+    "Runs SQLite tests. Errors are the lines that start with a space.\0"
+    "--only GLOB, --skip GLOB: by test id, CONFIG.MODULE.CASE\0"
+    "--start-after ID: go on with the next module\0"
+    "--expect-fail GLOB: known failures; a pass is an error\0"
+    "--fault KINDS: oom, ioerr, full, crash, interrupt or all\0"
+    "--fault-limit N: points a case and kind\0"
+    "--save FOLDER: keep what failed faults left\0"
+    "--shard I/N, --verbosity 0-4, --fail-fast, --seed N, --list, --peaks, --timeout SECONDS\0";
 
-/* Read a number from low to high that is followed by the character `end`. Returns -1 if not. */
-static th3i64 th3optionNumber(const char **pz, th3i64 low, th3i64 high, char end) {
+/* Read a number of at least `low` that is followed by the character `end`. Returns true if it is. */
+static TH3_SHARED int th3optionNumber(const char **pz, int *pValue, int low, char end) {
   th3i64 value = th3parseNumber(pz);
-  if (value < low || value > high || **pz != end) return -1;
-  ++*pz;
-  return value;
-}
-
-static int th3optionInt(const char *z, int low, int high, int *pValue) {
-  *pValue = (int)th3optionNumber(&z, low, high, 0);
-  return *pValue >= 0;
+  *pValue = (int)value;
+  return value >= low && value <= 0x7fffffff && *(*pz)++ == end;
 }
 
 static int th3optionFaults(const char *z) {
   for (;;) {
-    size_t n = strcspn(z, ",");
-    int i = 0;
-    while (i < TH3_FAULT_KINDS && (strncmp(z, th3faultNames[i], n) || th3faultNames[i][n])) i++;
+    int i = 0, n = (int)strcspn(z, ",");
+    while (i < TH3_FAULT_KINDS && !th3equalsPart(th3faultNames[i], z, n)) i++;
     if (i < TH3_FAULT_KINDS) {
       th3options.faults |= 1 << i;
       th3options.faultsNamed |= 1 << i;
-    } else if (n == 3 && th3startsWith(z, "all")) {
+    } else if (th3equalsPart("all", z, n)) {
       th3options.faults = TH3_FAULT_ALL;
     } else {
       return 0;
@@ -65,50 +57,75 @@ static int th3optionFaults(const char *z) {
   }
 }
 
+/* First those that add to a list, then the others that take a value. */
+typedef enum th3option {
+  TH3_OPTION_ONLY,
+  TH3_OPTION_SKIP,
+  TH3_OPTION_PAIR,
+  TH3_OPTION_HINT,
+  TH3_OPTION_EXPECT_FAIL,
+  TH3_OPTION_START_AFTER,
+  TH3_OPTION_SAVE,
+  TH3_OPTION_SCRATCH,
+  TH3_OPTION_FAULT,
+  TH3_OPTION_FAULT_LIMIT,
+  TH3_OPTION_VERBOSITY,
+  TH3_OPTION_TIMEOUT,
+  TH3_OPTION_SEED,
+  TH3_OPTION_SHARD,
+  TH3_OPTION_UNITS,
+  TH3_OPTION_FAIL_FAST,
+  TH3_OPTION_LIST,
+  TH3_OPTION_PEAKS,
+  TH3_OPTION_RECORDS,
+  TH3_OPTION_HELP,
+  TH3_OPTION_UNKNOWN
+} th3option;
+
+/* The option that the first n bytes of a word name. */
+static th3option th3optionNamed(const char *zWord, int n) {
+  static const char zNames[] = "only\0skip\0pair\0hint\0expect-fail\0start-after\0save\0scratch\0"
+                               "fault\0fault-limit\0verbosity\0timeout\0seed\0shard\0units\0"
+                               "fail-fast\0list\0peaks\0records\0help";
+  int i = 0;
+  if (strcmp(zWord, "-h") == 0) return TH3_OPTION_HELP;
+  if (!th3startsWith(zWord, "--")) return TH3_OPTION_UNKNOWN;
+  while (i < TH3_OPTION_UNKNOWN && !th3equalsPart(th3skipStrings(zNames, i), zWord + 2, n - 2)) i++;
+  return i >= TH3_OPTION_FAIL_FAST && zWord[n] ? TH3_OPTION_UNKNOWN : (th3option)i;
+}
+
+static th3buffer *const th3optionLists[] = {&th3options.only, &th3options.skip, &th3options.pair,
+                                            &th3options.hints, &th3options.expectFail};
+
 /*
-** Apply an option that takes a value. Returns 1, 0 for a bad value, or -1 for an unknown name.
-** *pBaked has a bit for each list that holds only baked patterns, which the command line replaces.
+** Apply an option, and return false for a bad value. *pBaked has a bit for each list that holds only
+** baked patterns, which the command line replaces.
 */
-static int th3optionSet(const char *zName, const char *z, unsigned *pBaked) {
-  static const struct {
-    const char *zName;
-    th3buffer *pPatterns;
-  } aList[] = {{"only", &th3options.only},
-               {"skip", &th3options.skip},
-               {"pair", &th3options.pair},
-               {"hint", &th3options.hints},
-               {"expect-fail", &th3options.expectFail}};
-  const int largest = 0x7fffffff;
+static int th3optionSet(th3option option, const char *z, unsigned *pBaked) {
   th3runOptions *o = &th3options;
-  int i;
-  for (i = 0; i < TH3_COUNT(aList); i++) {
-    if (strcmp(zName, aList[i].zName) != 0) continue;
-    if (*pBaked & (1u << i)) th3bufferTruncate(aList[i].pPatterns, 0);
-    *pBaked &= ~(1u << i);
-    th3bufferAppend(aList[i].pPatterns, &z, (int)sizeof(z));
-    return *z != 0;
+  switch (option) {
+  case TH3_OPTION_START_AFTER: o->zStartAfter = z; break;
+  case TH3_OPTION_SAVE: o->zSave = z; break;
+  case TH3_OPTION_SCRATCH: o->zScratch = z; break;
+  case TH3_OPTION_FAULT: return th3optionFaults(z);
+  case TH3_OPTION_FAULT_LIMIT: return th3optionNumber(&z, &o->faultLimit, 1, 0);
+  case TH3_OPTION_VERBOSITY: return th3optionNumber(&z, &o->verbosity, 0, 0) && o->verbosity <= 4;
+  case TH3_OPTION_TIMEOUT: return th3optionNumber(&z, &o->timeout, 0, 0) && o->timeout < 0x7fffffff;
+  case TH3_OPTION_SEED: o->seed = (th3u64)th3parseNumber(&z); return !(o->seed >> 63) && !*z;
+  case TH3_OPTION_SHARD:
+    return th3optionNumber(&z, &o->iShard, 1, '/') && th3optionNumber(&z, &o->nShard, o->iShard, 0);
+  case TH3_OPTION_UNITS:
+    return th3optionNumber(&z, &o->firstUnit, 0, '-') && th3optionNumber(&z, &o->endUnit, 0, 0);
+  case TH3_OPTION_FAIL_FAST: return o->failFast = 1;
+  case TH3_OPTION_LIST: return o->list = 1;
+  case TH3_OPTION_PEAKS: return o->peaks = 1;
+  case TH3_OPTION_RECORDS: return o->records = 1;
+  default:
+    if (*pBaked & (1u << option)) th3bufferClear(th3optionLists[option]);
+    *pBaked &= ~(1u << option);
+    th3bufferAppendPointer(th3optionLists[option], z);
   }
-  if (strcmp(zName, "start-after") == 0) return *(o->zStartAfter = z) != 0;
-  if (strcmp(zName, "save") == 0) return *(o->zSave = z) != 0;
-  if (strcmp(zName, "scratch") == 0) return *(o->zScratch = z) != 0;
-  if (strcmp(zName, "fault") == 0) return th3optionFaults(z);
-  if (strcmp(zName, "fault-limit") == 0) return th3optionInt(z, 1, largest, &o->faultLimit);
-  if (strcmp(zName, "verbosity") == 0) return th3optionInt(z, 0, 4, &o->verbosity);
-  if (strcmp(zName, "timeout") == 0) return th3optionInt(z, 0, largest - 1, &o->timeout);
-  if (strcmp(zName, "seed") == 0) {
-    th3i64 seed = th3parseNumber(&z);
-    o->seed = (th3u64)seed;
-    return seed >= 0 && !*z;
-  }
-  if (strcmp(zName, "shard") == 0) {
-    o->iShard = (int)th3optionNumber(&z, 1, largest, '/');
-    return o->iShard > 0 && th3optionInt(z, o->iShard, largest, &o->nShard);
-  }
-  if (strcmp(zName, "units") == 0) {
-    o->firstUnit = (long)th3optionNumber(&z, 0, largest, '-');
-    return o->firstUnit >= 0 && (o->endUnit = (long)th3optionNumber(&z, 0, largest, 0)) >= 0;
-  }
-  return -1;
+  return *z != 0;
 }
 
 static int th3optionRefuse(const char *zProblem, const char *zWord, const char *zValue) {
@@ -118,33 +135,19 @@ static int th3optionRefuse(const char *zProblem, const char *zWord, const char *
 }
 
 static int th3optionsApply(int nWord, const char *const *azWord, unsigned baked) {
-  int i, j;
+  int i;
   for (i = 0; i < nWord; i++) {
-    const char *zWord = azWord[i], *zValue = strchr(zWord, '=');
-    size_t n = zValue ? (size_t)(zValue++ - zWord) : strlen(zWord);
-    char zName[16];
-    int outcome;
-    if (strcmp(zWord, "--fail-fast") == 0) {
-      th3options.failFast = 1;
-    } else if (strcmp(zWord, "--list") == 0) {
-      th3options.list = 1;
-    } else if (strcmp(zWord, "--peaks") == 0) {
-      th3options.peaks = 1;
-    } else if (strcmp(zWord, "--records") == 0) {
-      th3options.records = 1;
-    } else if (strcmp(zWord, "--help") == 0 || strcmp(zWord, "-h") == 0) {
-      for (j = 0; j < TH3_COUNT(th3help); j++) th3say(0, "%s", th3help[j]);
+    const char *zWord = azWord[i], *zNext = "";
+    int n = (int)strcspn(zWord, "=");
+    th3option option = th3optionNamed(zWord, n);
+    if (option == TH3_OPTION_UNKNOWN) return th3optionRefuse("unknown option", zWord, zNext);
+    if (option == TH3_OPTION_HELP) {
+      for (zNext = th3help; *zNext; zNext = th3skipStrings(zNext, 1)) th3say(0, "%s", zNext);
       return -1;
-    } else {
-      if (!th3startsWith(zWord, "--") || n - 2 >= sizeof(zName)) {
-        return th3optionRefuse("unknown option", zWord, "");
-      }
-      memcpy(zName, zWord + 2, n - 2);
-      zName[n - 2] = 0;
-      if (!zValue) zValue = ++i < nWord ? azWord[i] : "";
-      outcome = th3optionSet(zName, zValue, &baked);
-      if (outcome < 0) return th3optionRefuse("unknown option", zWord, "");
-      if (!outcome) return th3optionRefuse("missing or bad value:", zWord, zWord[n] ? "" : zValue);
+    }
+    if (option < TH3_OPTION_FAIL_FAST && !zWord[n] && ++i < nWord) zNext = azWord[i];
+    if (!th3optionSet(option, zWord[n] ? zWord + n + 1 : zNext, &baked)) {
+      return th3optionRefuse("missing or bad value:", zWord, zNext);
     }
   }
   return 0;
@@ -174,10 +177,7 @@ const char *th3optionHint(const char *zKey, int i) {
 }
 
 void th3optionsFree(void) {
-  th3bufferFree(&th3options.hints);
-  th3bufferFree(&th3options.only);
-  th3bufferFree(&th3options.skip);
-  th3bufferFree(&th3options.pair);
-  th3bufferFree(&th3options.expectFail);
+  int i;
+  for (i = 0; i < TH3_COUNT(th3optionLists); i++) th3bufferFree(th3optionLists[i]);
 }
 #endif

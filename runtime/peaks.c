@@ -41,8 +41,8 @@ extern char th3stackLimit[] __attribute__((weak));
 #endif
 
 static struct {
-  th3i64 nHeldBefore; /* By SQLite, before the module opened anything */
-  size_t top, bottom; /* Addresses */
+  ptrdiff_t nHeldBefore; /* By SQLite, before the module opened anything */
+  size_t top, bottom;    /* Addresses */
 } th3peaks;
 
 void th3peaksBegin(th3state *p) {
@@ -59,14 +59,18 @@ void th3peaksBegin(th3state *p) {
 }
 
 void th3peaksSay(th3state *p, size_t nHarnessByte) {
+  th3buffer stack = {0, 0, 0};
   size_t at = th3peaks.bottom;
   if (!th3options.peaks) return;
   while (at < th3peaks.top && *(volatile unsigned char *)at == TH3_STACK_PAINT) at++;
-  th3say(1,
-         th3peaks.top == th3peaks.bottom ? "Peak %s: heap %lld, harness %lld, stack not measured"
-         : at == th3peaks.bottom         ? "Peak %s: heap %lld, harness %lld, stack %lld or more"
-                                         : "Peak %s: heap %lld, harness %lld, stack %lld",
-         th3bufferText(&p->moduleId), th3allocator.nPeakByte - th3peaks.nHeldBefore,
-         (th3i64)nHarnessByte, (th3i64)(th3peaks.top - at));
+  th3bufferFormat(&stack,
+                  th3peaks.top == th3peaks.bottom ? "not measured"
+                  : at == th3peaks.bottom         ? "%lu or more"
+                                                  : "%lu",
+                  (unsigned long)(th3peaks.top - at));
+  th3say(1, "Peak %s: heap %ld, harness %lu, stack %s", p->moduleId.z,
+         (long)(th3allocator.nPeakByte - th3peaks.nHeldBefore), (unsigned long)nHarnessByte,
+         stack.z);
+  th3bufferFree(&stack);
 }
 #endif

@@ -13,13 +13,9 @@
 static th3buffer th3portBuffer;
 
 void th3portCalling(const char *zMethod) {
-  if (zMethod != th3self.zCall) th3record("calling", "s", zMethod ? zMethod : "");
+  if (zMethod != th3self.zCall) th3record("calling", "s", zMethod);
   th3self.zCall = zMethod;
   th3platformTick();
-}
-
-static void th3portSink(void *pArg, const char *z, int n) {
-  th3bufferAppend((th3buffer *)pArg, z, n);
 }
 
 int th3portRule(th3port *t, int holds, const char *zMethod, const char *zRule, ...) {
@@ -29,18 +25,17 @@ int th3portRule(th3port *t, int holds, const char *zMethod, const char *zRule, .
   if (holds) return 1;
   t->hasFailed = 1;
   va_start(ap, zRule);
-  th3formatTo(th3portSink, &rule, zRule, ap);
+  th3bufferFormatList(&rule, zRule, ap);
   va_end(ap);
   if (t->kind == SQLITE_OPEN_MAIN_JOURNAL) th3bufferAppendText(&rule, " (on a journal)");
   if (t->kind == SQLITE_OPEN_WAL) th3bufferAppendText(&rule, " (on a WAL)");
-  th3error(t->p, "%s of %s must %s", zMethod, t->pVfs->zName, th3bufferText(&rule));
+  th3error(t->p, "%s of %s must %s", zMethod, t->pVfs->zName, rule.z);
   th3bufferFree(&rule);
   return 0;
 }
 
 int th3portReturns(th3port *t, int expected, int rc, const char *zMethod, const char *zRule) {
-  return th3portRule(t, rc == expected, zMethod, "%s, but returned %s (%d)", zRule, th3codeName(rc),
-                     rc);
+  return th3portRule(t, rc == expected, zMethod, "%s, but returned %r (%d)", zRule, rc, rc);
 }
 
 static int th3portIsUntouched(const void *pMargin) {
@@ -70,7 +65,7 @@ static const char *th3portMissingMethod(const sqlite3_io_methods *m) {
 
 int th3portTryOpen(th3port *t, const char *zPath, int flags, sqlite3_file **ppFile,
                    int *pOutFlags) {
-  static const sqlite3_io_methods unset = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+  static sqlite3_io_methods unset;
   const char *zMissing;
   sqlite3_file *pFile;
   int i = 0, rc;
@@ -151,7 +146,7 @@ unsigned char th3portByte(int pattern, sqlite3_int64 offset) {
 /* Room for n bytes between margins. SQLite's own buffers are not always aligned, so nor is this. */
 static unsigned char *th3portRoom(sqlite3_int64 offset, int n) {
   int skew = (int)(offset & 3), nAll = skew + n + 2 * TH3_PORT_MARGIN;
-  th3bufferTruncate(&th3portBuffer, 0);
+  th3bufferClear(&th3portBuffer);
   if (!th3bufferGrow(&th3portBuffer, nAll)) return 0;
   memset(th3portBuffer.z, TH3_PORT_FILL, (size_t)nAll);
   return (unsigned char *)th3portBuffer.z + skew + TH3_PORT_MARGIN;
@@ -163,9 +158,9 @@ void th3portWriteBytes(th3port *t, sqlite3_file *pFile, sqlite3_int64 offset, in
   if (TH3_PORT_IS_OVER(t)) return;
   rc = TH3_IO(pFile, xWrite)(pFile, a, n, offset);
   th3portRule(t, rc == SQLITE_OK, "xWrite",
-              "take any size at any offset, even past the end, but returned %s (%d) for %d bytes "
+              "take any size at any offset, even past the end, but returned %r (%d) for %d bytes "
               "at %lld",
-              th3codeName(rc), rc, n, offset);
+              rc, rc, n, offset);
 }
 
 void th3portWrite(th3port *t, sqlite3_file *pFile, sqlite3_int64 offset, int n, int pattern) {
@@ -188,9 +183,9 @@ const unsigned char *th3portRead(th3port *t, sqlite3_file *pFile, sqlite3_int64 
               "stay inside its buffer of %d bytes", n);
   if (nInside == n) {
     th3portRule(t, rc == SQLITE_OK, rc == SQLITE_IOERR_SHORT_READ ? "xRead or xWrite" : "xRead",
-                "give back any part of what was written, but reading %d bytes at %lld returned %s "
+                "give back any part of what was written, but reading %d bytes at %lld returned %r "
                 "(%d)",
-                n, offset, th3codeName(rc), rc);
+                n, offset, rc, rc);
   } else {
     th3portReturns(t, SQLITE_IOERR_SHORT_READ, rc, "xRead",
                    "return SQLITE_IOERR_SHORT_READ (522) for a read past the end");
@@ -263,8 +258,7 @@ static const char *th3portNewPath(th3port *t, th3buffer *pFile, th3buffer *pPath
   static int nName;
   const char *zPath;
   int rc;
-  th3bufferTruncate(pFile, 0);
-  th3bufferFormat(pFile, "port%03d.db", nName = (nName + 1) % 1000);
+  th3bufferSetFormat(pFile, "port%03d.db", nName = (nName + 1) % 1000);
   th3portCalling("xFullPathname or xAccess");
   rc = th3namesPath(th3bufferText(pFile), pPath, &zPath);
   th3portReturns(t, SQLITE_OK, rc, "xFullPathname or xAccess",

@@ -14,7 +14,7 @@
 ** pending, and any state of the points before can still come about.
 */
 static const struct th3patternCaps {
-  int nLost, nDamaged, nRandom, nRepeated;
+  unsigned char nLost, nDamaged, nRandom, nRepeated;
 } th3ordinaryCaps = {2, 1, 1, 1}, th3lastChanceCaps = {48, 24, 12, 4};
 
 /* The log being written. */
@@ -27,7 +27,7 @@ static int th3logName(th3changeLog *pLog, const char *zPath) {
     if (strcmp(TH3_ITEMS(&pLog->names, char *)[i], zPath) == 0) return i;
   }
   zCopy = th3strdup(zPath);
-  if (zCopy) th3bufferAppend(&pLog->names, &zCopy, (int)sizeof(zCopy));
+  if (zCopy) th3bufferAppendPointer(&pLog->names, zCopy);
   return n;
 }
 
@@ -94,14 +94,13 @@ static int th3logEnd(void) {
 
 static void th3logFree(th3changeLog *pLog) {
   int i;
-  for (i = 0; i < TH3_LENGTH(&pLog->names, char *); i++)
-    th3free(TH3_ITEMS(&pLog->names, char *)[i]);
+
   for (i = 0; i < TH3_LENGTH(&pLog->snapshots, th3buffer); i++) {
     th3snapshotFree(TH3_ITEMS(&pLog->snapshots, th3buffer) + i);
   }
   th3bufferFree(&pLog->changes);
   th3bufferFree(&pLog->data);
-  th3bufferFree(&pLog->names);
+  th3bufferFreeWithItems(&pLog->names);
   th3bufferFree(&pLog->snapshots);
 }
 

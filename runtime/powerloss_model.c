@@ -43,7 +43,7 @@ static int th3isNameChange(const th3change *pChange) {
   return pChange->type == TH3_CHANGE_CREATE || pChange->type == TH3_CHANGE_DELETE;
 }
 
-int th3diskPendingCount(const th3disk *pDisk) {
+TH3_SHARED int th3diskPendingCount(const th3disk *pDisk) {
   return TH3_LENGTH(&pDisk->pending, th3pendingChange);
 }
 
@@ -74,9 +74,8 @@ void th3diskFree(th3disk *pDisk) {
 
 /* Returns the new file's index, or -1 without memory. */
 static int th3diskAddFile(th3disk *pDisk, const th3image *pContent) {
-  th3diskFile *pFile = (th3diskFile *)th3bufferGrow(&pDisk->files, (int)sizeof(th3diskFile));
+  th3diskFile *pFile = (th3diskFile *)th3bufferGrowZeroed(&pDisk->files, (int)sizeof(th3diskFile));
   if (!pFile) return -1;
-  memset(pFile, 0, sizeof(*pFile));
   if (pContent) th3imageCopy(&pFile->durable, pContent);
   pFile->size = pFile->firstSize = pFile->durable.nByte;
   return (int)(pFile - TH3_FILES(pDisk));
@@ -87,8 +86,8 @@ static void th3diskReplace(th3disk *pDisk, const th3buffer *pSnapshot) {
   th3diskClear(pDisk);
   for (i = 0; i < TH3_LENGTH(&pDisk->names, th3diskName); i++) {
     const th3image *pImage = th3snapshotFind(pSnapshot, TH3_ITEMS(&pDisk->pLog->names, char *)[i]);
-    TH3_NAMES(pDisk)
-    [i].iDurable = TH3_NAMES(pDisk)[i].iCurrent = pImage ? th3diskAddFile(pDisk, pImage) : -1;
+    th3diskName *pName = TH3_NAMES(pDisk) + i;
+    pName->iDurable = pName->iCurrent = pImage ? th3diskAddFile(pDisk, pImage) : -1;
   }
 }
 
@@ -175,58 +174,59 @@ static th3fate th3fateOfChange(th3crash *pCrash, int iPending) {
   return !isChosen ? TH3_NEW : pCrash->rule == TH3_LOSE_ONE ? TH3_OLD : TH3_TORN;
 }
 
+/* Each flag from SQLITE_IOCAP_ATOMIC512 on stands for twice the size of the one before. */
 static int th3isAtomicWrite(const th3disk *pDisk, const th3change *pWrite) {
-  int size, flag = SQLITE_IOCAP_ATOMIC512;
-  for (size = 512; size <= 65536; size *= 2, flag *= 2) {
-    if ((pDisk->device & flag) && pWrite->n == size && pWrite->offset % size == 0) return 1;
-  }
-  return pDisk->device & SQLITE_IOCAP_ATOMIC;
+  int n = pWrite->n, isAligned = n <= 65536 && ((pWrite->offset | n) & (n - 1)) == 0;
+  return pDisk->device & (SQLITE_IOCAP_ATOMIC | (isAligned ? n / 512 * SQLITE_IOCAP_ATOMIC512 : 0));
 }
 
-/* Give the part of a write from `start` to `end`, which lies in one sector, its fate. */
-static void th3writeSector(th3crash *pCrash, const th3change *pWrite, th3i64 start, th3i64 end,
-                           th3fate fate, th3image *pImage) {
+static TH3_SHARED int th3clamp(th3i64 value, int low, int high) {
+  return value < low ? low : value > high ? high : (int)value;
+}
+
+/* Give its fate to the part of a write in one sector. Places count from the start of the write. */
+static void th3writeSector(th3crash *pCrash, const th3change *pWrite, int sectorStart, th3fate fate,
+                           th3image *pImage) {
   const th3disk *pDisk = pCrash->pDisk;
-  const char *zData = pDisk->pLog->data.z + pWrite->iData;
-  char *zFill;
+  int sectorEnd = sectorStart + pDisk->sectorSize;
+  int start = TH3_MAX(sectorStart, 0), end = TH3_MIN(sectorEnd, pWrite->n);
+  char *zData;
+  if (fate == TH3_OLD) return;
   if (fate == TH3_TORN) {
     /* The write ran from either end, and stopped. */
-    th3i64 *pEdge = th3below(pCrash->pRandom, 2) ? &start : &end;
-    *pEdge = start + th3below(pCrash->pRandom, (int)(end - start));
+    int ranBackwards = th3below(pCrash->pRandom, 2);
+    int edge = start + th3below(pCrash->pRandom, end - start);
+    if (ranBackwards) start = edge;
+    if (!ranBackwards) end = edge;
   }
-  if (fate == TH3_NEW || fate == TH3_TORN) {
-    th3imageWrite(pImage, start, zData + (start - pWrite->offset), (int)(end - start));
+  zData = pDisk->pLog->data.z + pWrite->iData + start;
+  if (fate == TH3_ZERO || fate == TH3_GARBAGE) {
+    if (!(pDisk->device & SQLITE_IOCAP_POWERSAFE_OVERWRITE)) {
+      start = th3clamp(pCrash->sparedBelow - pWrite->offset, sectorStart, start);
+      end = th3clamp(pImage->nByte - pWrite->offset, end, sectorEnd);
+    }
+    th3bufferClear(&pCrash->sector);
+    zData = (char *)th3bufferGrowZeroed(&pCrash->sector, end - start);
+    if (!zData) return;
+    if (fate == TH3_GARBAGE) th3fillRandom(pCrash->pRandom, zData, end - start);
   }
-  if (fate != TH3_ZERO && fate != TH3_GARBAGE) return;
-  if (!(pDisk->device & SQLITE_IOCAP_POWERSAFE_OVERWRITE)) {
-    th3i64 size = TH3_MAX(end, pImage->nByte);
-    th3i64 sectorStart = start - start % pDisk->sectorSize;
-    start = TH3_MIN(start, TH3_MAX(sectorStart, pCrash->sparedBelow));
-    end = TH3_MIN(sectorStart + pDisk->sectorSize, size);
-  }
-  th3bufferTruncate(&pCrash->sector, 0);
-  zFill = (char *)th3bufferGrow(&pCrash->sector, (int)(end - start));
-  if (!zFill) return;
-  memset(zFill, 0, (size_t)(end - start));
-  if (fate == TH3_GARBAGE) th3fillRandom(pCrash->pRandom, zFill, (int)(end - start));
-  th3imageWrite(pImage, start, zFill, (int)(end - start));
+  th3imageWrite(pImage, pWrite->offset + start, zData, end - start);
 }
 
 /* A write that power loss cut short. Safe appends keep only sectors that were finished. */
 static void th3writeDamaged(th3crash *pCrash, const th3change *pWrite, int isSafeAppend,
                             th3image *pImage) {
   const th3disk *pDisk = pCrash->pDisk;
-  th3i64 start = pWrite->offset, last = start + pWrite->n;
   int isOrdered = isSafeAppend || (pDisk->device & SQLITE_IOCAP_SEQUENTIAL);
-  int i, nSector = (int)((last - 1) / pDisk->sectorSize - start / pDisk->sectorSize) + 1;
+  int size = pDisk->sectorSize, nBefore = (int)(pWrite->offset % size);
+  int i, nSector = (nBefore + pWrite->n - 1) / size + 1;
   int iDamaged = th3below(pCrash->pRandom, nSector);
   for (i = 0; i < nSector && !(isOrdered && i > iDamaged); i++) {
-    th3i64 end = TH3_MIN(last, (start / pDisk->sectorSize + 1) * pDisk->sectorSize);
     int isDamaged = i == iDamaged ||
                     (!isOrdered && pCrash->rule == TH3_AT_RANDOM && th3below(pCrash->pRandom, 2));
     th3fate fate = isDamaged ? (th3fate)th3below(pCrash->pRandom, TH3_FATES) : TH3_NEW;
-    th3writeSector(pCrash, pWrite, start, end, isSafeAppend && isDamaged ? TH3_OLD : fate, pImage);
-    start = end;
+    th3writeSector(pCrash, pWrite, i * size - nBefore, isSafeAppend && isDamaged ? TH3_OLD : fate,
+                   pImage);
   }
 }
 

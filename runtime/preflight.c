@@ -19,12 +19,15 @@ static th3buffer *th3preflightWhy; /* Null once the checks have passed */
 
 const sqlite3_mem_methods *th3portAllocator(void) { return &th3portMemory; }
 
-#define TH3_MEMORY(method) (th3portCalling("the allocator's " #method), th3portMemory.method)
+#define TH3_MEMORY(method) (th3portCalling(#method), th3portMemory.method)
 #define TH3_MUTEXES(method) (th3portCalling(#method), th3portMutexes.method)
 
-/* Returns true if no rule is broken so far. The message may hold two %d. */
-static int th3preflightRule(int holds, const char *zMessage, int first, int second) {
-  if (!holds && !th3preflightWhy->n) th3bufferFormat(th3preflightWhy, zMessage, first, second);
+/* Returns true if no rule is broken so far. */
+static int th3preflightRule(int holds, const char *zMessage, ...) {
+  va_list ap;
+  va_start(ap, zMessage);
+  if (!holds && !th3preflightWhy->n) th3bufferFormatList(th3preflightWhy, zMessage, ap);
+  va_end(ap);
   return !th3preflightWhy->n;
 }
 
@@ -43,28 +46,22 @@ static int th3preflightIsFilled(const char *a, int n, int value) {
 
 /* Allocate a block or, if there is one, resize it. *pnByte becomes what xSize says. */
 static int th3preflightResize(char **pa, int *pnByte, int nWanted) {
-  int n = TH3_MEMORY(xRoundup)(nWanted), isNew = !*pa;
+  const char *zMethod = *pa ? "xRealloc" : "xMalloc";
+  int n = TH3_MEMORY(xRoundup)(nWanted);
   if (!th3preflightRule(n >= nWanted, "xRoundup must not round down, but made %d of %d", n,
                         nWanted)) {
     return 0;
   }
-  *pa = (char *)(isNew ? TH3_MEMORY(xMalloc)(n) : TH3_MEMORY(xRealloc)(*pa, n));
-  th3preflightRule(*pa != 0,
-                   isNew ? "xMalloc must find %d bytes at the start, but returned NULL"
-                         : "xRealloc must find %d bytes at the start, but returned NULL",
-                   n, 0);
+  *pa = (char *)(*pa ? TH3_MEMORY(xRealloc)(*pa, n) : TH3_MEMORY(xMalloc)(n));
+  th3preflightRule(*pa != 0, "%s must find %d bytes, but returned NULL", zMethod, n);
   if (!th3preflightRule(th3preflightIsAligned(*pa),
-                        isNew ? "xMalloc must return memory that is aligned to 8 bytes"
-                              : "xRealloc must return memory that is aligned to 8 bytes",
-                        0, 0)) {
+                        "%s must return memory that is aligned to 8 bytes", zMethod)) {
     return 0;
   }
   *pnByte = TH3_MEMORY(xSize)(*pa);
   return th3preflightRule(*pnByte >= n,
-                          isNew ? "xSize must give at least the %d bytes asked for, but gave %d"
-                                : "xSize must give at least the %d bytes that xRealloc was asked "
-                                  "for, but gave %d",
-                          n, *pnByte);
+                          "xSize must give at least the %d bytes asked of %s, but gave %d", n,
+                          zMethod, *pnByte);
 }
 
 /* After a flaw nothing is freed, as the heap cannot be trusted. */
@@ -78,7 +75,7 @@ static void th3preflightAllocator(void) {
       size_t distance = (size_t)aBlock[i] - (size_t)aBlock[j];
       th3preflightRule(
           distance >= (size_t)aSize[j] && 0 - distance >= (size_t)aSize[i],
-          "xMalloc must return blocks that do not overlap, at the size that xSize gives", 0, 0);
+          "xMalloc must return blocks that do not overlap, at the size that xSize gives");
     }
   }
   /* SQLite uses every byte that xSize says it has. */
@@ -87,7 +84,7 @@ static void th3preflightAllocator(void) {
     memset(aBlock[i], 'a' + i, (size_t)aSize[i]);
     for (j = 0; j < TH3_COUNT(aWanted); j++) {
       th3preflightRule(th3portMemory.xSize(aBlock[j]) == aSize[j],
-                       "xSize must not count bytes that the allocator itself uses", 0, 0);
+                       "xSize must not count bytes that the allocator itself uses");
     }
   }
   for (i = 0; i < TH3_COUNT(aWanted) && !th3preflightWhy->n; i++) {
@@ -104,19 +101,17 @@ static void th3preflightAllocator(void) {
 /* sqlite3_initialize() enters a recursive mutex twice. */
 static void th3preflightMutexes(void) {
   sqlite3_mutex *pMutex = TH3_MUTEXES(xMutexAlloc)(SQLITE_MUTEX_RECURSIVE);
-  if (!th3preflightRule(pMutex != 0, "xMutexAlloc must return a recursive mutex, not NULL", 0, 0)) {
+  if (!th3preflightRule(pMutex != 0, "xMutexAlloc must return a recursive mutex, not NULL")) {
     return;
   }
   th3preflightRule(th3portMutexes.xMutexAlloc(SQLITE_MUTEX_STATIC_APP1) ==
                        th3portMutexes.xMutexAlloc(SQLITE_MUTEX_STATIC_APP1),
-                   "xMutexAlloc must give the same static mutex each time", 0, 0);
+                   "xMutexAlloc must give the same static mutex each time");
   /* A port may always fail xMutexTry. Where it does not, this finds the flaw without a hang. */
   if (TH3_MUTEXES(xMutexTry)(pMutex) == SQLITE_OK) {
-    if (th3preflightRule(
-            th3portMutexes.xMutexTry(pMutex) == SQLITE_OK,
-            "xMutexAlloc(SQLITE_MUTEX_RECURSIVE) must give a mutex that its holder can "
-            "take again, by xMutexEnter or xMutexTry",
-            0, 0)) {
+    if (th3preflightRule(th3portMutexes.xMutexTry(pMutex) == SQLITE_OK,
+                         "xMutexAlloc(SQLITE_MUTEX_RECURSIVE) must give a mutex that xMutexEnter "
+                         "and xMutexTry can take again")) {
       TH3_MUTEXES(xMutexLeave)(pMutex);
     }
     TH3_MUTEXES(xMutexLeave)(pMutex);
@@ -127,9 +122,8 @@ static void th3preflightMutexes(void) {
   th3portMutexes.xMutexEnter(pMutex);
   TH3_MUTEXES(xMutexLeave)(pMutex);
   if (!th3preflightRule(!th3portMutexes.xMutexHeld || th3portMutexes.xMutexHeld(pMutex),
-                        "xMutexLeave must keep a recursive mutex held until it is left as often as "
-                        "xMutexEnter entered it, but xMutexHeld says that it is not",
-                        0, 0)) {
+                        "xMutexLeave must undo only one xMutexEnter of a recursive mutex, but "
+                        "xMutexHeld is false")) {
     return;
   }
   th3portMutexes.xMutexLeave(pMutex);
@@ -142,7 +136,7 @@ static int th3preflightInit(void *pAppData) {
   if (!th3preflightWhy) return th3portMemory.xInit(pAppData);
   if (th3preflightWhy->n) return SQLITE_ERROR;
   rc = TH3_MEMORY(xInit)(pAppData);
-  if (th3preflightRule(rc == SQLITE_OK, "the allocator's xInit returned %d", rc, 0)) {
+  if (th3preflightRule(rc == SQLITE_OK, "the allocator's xInit returned %d", rc)) {
     th3preflightAllocator();
   }
   if (!th3preflightWhy->n && th3portMutexes.xMutexAlloc) th3preflightMutexes();
@@ -154,9 +148,8 @@ static int th3preflightInit(void *pAppData) {
 
 static int th3preflightRequire(th3buffer *pWhy, const char *zMissing, const char *zOwner) {
   if (!zMissing) return SQLITE_OK;
-  th3bufferFormat(pWhy, "%s of %s must not be NULL: SQLite calls it without looking", zMissing,
-                  zOwner);
-  return SQLITE_ERROR;
+  return th3refuse(pWhy, SQLITE_ERROR, "%s of %s must not be NULL: SQLite calls it without looking",
+                   zMissing, zOwner);
 }
 
 int th3preflightMemory(th3buffer *pWhy) {

@@ -44,7 +44,7 @@ static int th3probeEvalRow(void *pOut, int nColumn, char **azValue, char **azNam
   (void)azName;
   for (i = 0; i < nColumn; i++) {
     const char *z = azValue[i] ? azValue[i] : "nil";
-    th3resultAppendValue((th3buffer *)pOut, z, (int)strlen(z), 0);
+    th3resultAppendText((th3buffer *)pOut, z, 0);
   }
   return 0;
 }
@@ -73,9 +73,9 @@ static int th3probeShm(const th3probeCall *c) {
   unsigned volatile *pWord;
   int offset = th3argInt(c, 0, 0);
   if (!pFile || offset < 0) return SQLITE_MISUSE;
-  th3hidden++;
+  th3hide();
   pFile->pMethods->xShmMap(pFile, offset / 32768, 32768, 0, &pRegion);
-  th3hidden--;
+  th3unhide();
   if (!pRegion) return SQLITE_IOERR;
   pWord = (unsigned volatile *)pRegion + offset % 32768 / 4;
   th3answerInt(c, *pWord);
@@ -97,9 +97,9 @@ static int th3probeFileControl(const th3probeCall *c) {
 }
 
 static int th3probeDevice(const th3probeCall *c) {
-  static const char *const azName[] = {"safe_append",         "sequential", "undeletable_when_open",
-                                       "powersafe_overwrite", "immutable",  "batch_atomic",
-                                       "subpage_read"};
+  static const char azName[][24] = {"safe_append",         "sequential", "undeletable_when_open",
+                                    "powersafe_overwrite", "immutable",  "batch_atomic",
+                                    "subpage_read"};
   int i, device = 0;
   for (i = 0; c->nArg > 1 && i < TH3_COUNT(azName); i++) {
     if (strstr(th3argText(c, 1), azName[i])) device |= SQLITE_IOCAP_SAFE_APPEND << i;
@@ -137,7 +137,7 @@ static const th3probeEntry th3connectionProbes[] = {{"th3_eval", 1, 2, th3probeE
                                                     {"th3_pending_byte", 1, 1, th3probePendingByte},
                                                     {"th3_sorter_mmap", 1, 1, th3probeSorterMmap},
                                                     {"th3_bytes", 2, 2, th3probeBytes},
-                                                    {0, 0, 0, 0}};
+                                                    {"", 0, 0, 0}};
 
 /* A probe that fails is an error of the test, even under --run. */
 static void th3probeDispatch(sqlite3_context *pContext, int nArg, sqlite3_value **apArg) {
@@ -151,7 +151,7 @@ static void th3probeDispatch(sqlite3_context *pContext, int nArg, sqlite3_value 
   call.apArg = apArg;
   if (nArg >= pEntry->nLeast && nArg <= pEntry->nMost) rc = pEntry->xProbe(&call);
   if (rc == SQLITE_OK) return;
-  if (!th3mustStop(call.p)) th3error(call.p, "%s() failed: %s", pEntry->zName, th3codeName(rc));
+  if (!th3mustStop(call.p)) th3error(call.p, "%s() failed: %r", pEntry->zName, rc);
   sqlite3_result_error(pContext, "a probe failed", -1);
 }
 
@@ -159,15 +159,13 @@ static void th3probeConnect(th3state *p, sqlite3 *db) {
   static const th3probeEntry *const apList[] = {th3connectionProbes, th3fileProbes, th3callProbes};
   const th3probeEntry *pEntry;
   int i, rc = SQLITE_OK;
-  th3hidden++;
   for (i = 0; i < TH3_COUNT(apList); i++) {
-    for (pEntry = apList[i]; pEntry->zName && rc == SQLITE_OK; pEntry++) {
+    for (pEntry = apList[i]; pEntry->xProbe && rc == SQLITE_OK; pEntry++) {
       rc = sqlite3_create_function(db, pEntry->zName, -1, SQLITE_UTF8, (void *)pEntry,
                                    th3probeDispatch, 0, 0);
     }
   }
-  th3hidden--;
-  if (rc != SQLITE_OK) th3error(p, "cannot add the probes to a connection: %s", th3codeName(rc));
+  if (rc != SQLITE_OK) th3error(p, "cannot add the probes to a connection: %r", rc);
 }
 
 static int th3probeShortenRuns(th3state *p) {
@@ -204,13 +202,8 @@ static void th3probeEnd(th3state *p) {
 }
 
 int th3useProbes(th3state *p) {
-  int i;
-  if (p->xOnConnect == th3probeConnect) return 0;
-  p->xOnConnect = th3probeConnect;
-  p->xOnEnd = th3probeEnd;
-  for (i = 0; i < TH3_CONNECTIONS; i++) {
-    if (p->aConnection[i].db) th3probeConnect(p, p->aConnection[i].db);
-  }
+  static const th3addon addon = {th3probeConnect, th3probeEnd};
+  if (!p->apAddon[TH3_ADDON_PROBES]) th3useAddon(p, TH3_ADDON_PROBES, &addon);
   return 0;
 }
 
@@ -218,7 +211,7 @@ int th3usePlainSettings(th3state *p) {
   /* A build may have other defaults. None of these reads a file that has content. */
   static th3setting aPlain[3];
   aPlain[0].zSql = "PRAGMA page_size = 1024; PRAGMA auto_vacuum = 0";
-  aPlain[0].isForNewFiles = 1;
+  aPlain[0].flags = TH3_SETTING_FOR_NEW_FILES;
   aPlain[1].zSql = "PRAGMA secure_delete = 0; PRAGMA mmap_size = 0";
   th3dbCloseAll(p);
   th3useProbes(p);

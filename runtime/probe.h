@@ -17,13 +17,14 @@ typedef struct th3probeCall {
   sqlite3_value **apArg;
 } th3probeCall;
 
+/* With the name in place of a pointer to it, the linker can drop it with an unused list. */
 typedef struct th3probeEntry {
-  const char *zName;
+  char zName[20];
   int nLeast, nMost;
   int (*xProbe)(const th3probeCall *c);
 } th3probeEntry;
 
-/* Each list ends with a null name. */
+/* Each list ends with a null xProbe. */
 extern const th3probeEntry th3fileProbes[], th3callProbes[];
 
 const char *th3argText(const th3probeCall *c, int i);

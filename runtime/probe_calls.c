@@ -29,7 +29,7 @@ static struct {
 
 /* The extended codes that matter to storage. Old headers lack some, so these are numbers. */
 static const struct {
-  const char *zName;
+  char zName[28];
   int rc;
 } th3storageCodes[] = {{"SQLITE_BUSY_RECOVERY", 261},      {"SQLITE_BUSY_SNAPSHOT", 517},
                        {"SQLITE_LOCKED_SHAREDCACHE", 262}, {"SQLITE_READONLY_RECOVERY", 264},
@@ -125,10 +125,10 @@ static void th3probeListenFor(th3state *p, const char *zPattern) {
 
 static int th3probeRecord(const th3probeCall *c) {
   int i;
-  th3bufferTruncate(&th3probed.wanted, 0);
-  th3bufferTruncate(&th3probed.calls, 0);
+  th3bufferClear(&th3probed.wanted);
+  th3bufferClear(&th3probed.calls);
   for (i = 0; i < c->nArg; i++) {
-    th3bufferAppend(&th3probed.wanted, th3argText(c, i), (int)strlen(th3argText(c, i)) + 1);
+    th3bufferAppendString(&th3probed.wanted, th3argText(c, i));
     th3probeListenFor(c->p, th3argText(c, i));
   }
   return SQLITE_OK;
@@ -147,7 +147,7 @@ static int th3probeListCalls(const th3probeCall *c, int isBrief) {
     zLast = z;
     nLast = n;
   }
-  th3bufferTruncate(&th3probed.calls, 0);
+  th3bufferClear(&th3probed.calls);
   return th3answerText(c, &list);
 }
 
@@ -232,6 +232,6 @@ const th3probeEntry th3callProbes[] = {{"th3_record", 0, 99, th3probeRecord},
                                        {"th3_before", 3, 5, th3probeBefore},
                                        {"th3_after", 3, 5, th3probeAfter},
                                        {"th3_strikes", 0, 0, th3probeStrikes},
-                                       {0, 0, 0, 0}};
+                                       {"", 0, 0, 0}};
 
 #endif

@@ -102,6 +102,6 @@ const th3probeEntry th3fileProbes[] = {{"th3_size", 1, 1, th3probeSize},
                                        {"th3_peek", 2, 2, th3probePeek},
                                        {"th3_patch", 2, 2, th3probePatch},
                                        {"th3_seal_wal", 1, 1, th3probeSealWal},
-                                       {0, 0, 0, 0}};
+                                       {"", 0, 0, 0}};
 
 #endif

@@ -22,19 +22,11 @@ void th3propertyAdd(const char *zNames) {
   if (*zNames) th3bufferFormat(&th3properties, "%s ", zNames);
 }
 
-static int th3propertyIsListed(const char *zName, int n) {
-  const char *z = th3bufferText(&th3properties);
-  for (; *z; z += strcspn(z, " "), z += *z != 0) {
-    if (strncmp(z, zName, (size_t)n) == 0 && z[n] == ' ') return 1;
-  }
-  return 0;
-}
-
 /* One word of a condition, without its "!". */
 static int th3propertyHolds(const char *z, int n) {
   th3i64 version = 0;
   int i;
-  if (!th3startsWith(z, "VERSION>=")) return th3propertyIsListed(z, n);
+  if (!th3startsWith(z, "VERSION>=")) return th3hasWord(th3bufferText(&th3properties), z, n);
   for (i = 0, z += 8; i < 3; i++) {
     int hasPart = *z == '=' || *z == '.';
     z += hasPart;
@@ -58,20 +50,23 @@ int th3property(th3state *p, const char *zCondition) {
   return th3propertyUnmet(zCondition, &n) == 0;
 }
 
+static TH3_SHARED void th3propertyAddPart(const char *z, int n) {
+  th3bufferFormat(&th3properties, "%.*s ", n, z);
+}
+
 /* ENABLE_X=2 gives ENABLE_X=2, ENABLE_X and X. With a value of 0 it gives only the first. */
 static void th3propertyAddOption(const char *zOption) {
   int n = (int)strcspn(zOption, "= ");
-  th3bufferFormat(&th3properties, "%.*s ", (int)strcspn(zOption, " "), zOption);
+  th3propertyAddPart(zOption, (int)strcspn(zOption, " "));
   if (strcmp(zOption + n, "=0") == 0) return;
-  if (zOption[n]) th3bufferFormat(&th3properties, "%.*s ", n, zOption);
-  if (th3startsWith(zOption, "ENABLE_"))
-    th3bufferFormat(&th3properties, "%.*s ", n - 7, zOption + 7);
+  if (zOption[n]) th3propertyAddPart(zOption, n);
+  if (th3startsWith(zOption, "ENABLE_")) th3propertyAddPart(zOption + 7, n - 7);
 }
 
 void th3propertiesOfLibrary(void) {
   const char *zOption;
   int i;
-  th3bufferTruncate(&th3properties, 0);
+  th3bufferClear(&th3properties);
   for (i = 0; (zOption = th3compileOption(i)) != 0; i++) th3propertyAddOption(zOption);
   for (i = 0; th3theSuite.azOmitted[i]; i++) th3propertyAdd(th3theSuite.azOmitted[i]);
   if (sqlite3_threadsafe()) th3propertyAdd("THREADSAFE");

@@ -227,16 +227,13 @@ static void th3ramShmBarrier(sqlite3_file *pFile) {
 /* Shared memory goes with its last user: the next one rebuilds it, as on any real system. */
 static int th3ramShmUnmap(sqlite3_file *pFile, int deleteFlag) {
   th3ramFile *f = (th3ramFile *)pFile;
-  th3buffer *pRegions = &f->pNode->regions;
   const th3ramFile *pUser = f->pNode->pHandles;
-  int i;
   (void)deleteFlag;
   f->usesShm = 0;
   f->shmShared = f->shmExclusive = 0;
   while (pUser && !pUser->usesShm) pUser = pUser->pNext;
   if (pUser) return SQLITE_OK;
-  for (i = 0; i < TH3_LENGTH(pRegions, void *); i++) th3free(TH3_ITEMS(pRegions, void *)[i]);
-  th3bufferFree(pRegions);
+  th3bufferFreeWithItems(&f->pNode->regions);
   return SQLITE_OK;
 }
 

@@ -6,10 +6,12 @@
 */
 #include "evaluate.h"
 
-void th3appendHex(th3buffer *pOut, char byte) {
+void th3appendHex(th3buffer *pOut, const char *z, int n) {
   static const char aDigit[] = "0123456789ABCDEF";
-  th3bufferAppend(pOut, aDigit + ((unsigned char)byte >> 4), 1);
-  th3bufferAppend(pOut, aDigit + (byte & 15), 1);
+  for (; n > 0; n--, z++) {
+    th3bufferAppendByte(pOut, aDigit[(unsigned char)*z >> 4]);
+    th3bufferAppendByte(pOut, aDigit[*z & 15]);
+  }
 }
 
 #ifdef TH3_OMIT_ROWS
@@ -28,10 +30,9 @@ static double th3readReal(th3rows *pRows, const char *z, int n) {
   th3buffer sql = {0, 0, 0};
   sqlite3_stmt *pStmt = 0;
   double value = 0;
-  th3hidden++;
+  th3hide();
   if (!pRows->reader) sqlite3_open("", &pRows->reader);
-  th3bufferFormat(&sql, "SELECT %.*s", n, z);
-  sqlite3_prepare_v2(pRows->reader, th3bufferText(&sql), -1, &pStmt, 0);
+  sqlite3_prepare_v2(pRows->reader, th3bufferSetFormat(&sql, "SELECT %.*s", n, z), -1, &pStmt, 0);
   if (pStmt && sqlite3_step(pStmt) == SQLITE_ROW) {
     value = sqlite3_column_double(pStmt, 0);
   } else {
@@ -39,12 +40,12 @@ static double th3readReal(th3rows *pRows, const char *z, int n) {
   }
   sqlite3_finalize(pStmt);
   th3bufferFree(&sql);
-  th3hidden--;
+  th3unhide();
   return value;
 }
 
 /* Exactly equal, said in a way that no compiler warns about. */
-static int th3sameReal(double a, double b) { return a <= b && a >= b; }
+static TH3_SHARED int th3sameReal(double a, double b) { return a <= b && a >= b; }
 
 static void th3appendReal(th3rows *pRows, double value) {
   static const char *const azFormat[] = {"%!.15g", "%!.17g", "%!.20e"};
@@ -59,10 +60,9 @@ static void th3appendReal(th3rows *pRows, double value) {
 }
 
 static void th3appendBlob(th3buffer *pOut, const char *z, int n) {
-  int i;
   th3bufferAppendText(pOut, "X'");
-  for (i = 0; i < n; i++) th3appendHex(pOut, z[i]);
-  th3bufferAppendText(pOut, "'");
+  th3appendHex(pOut, z, n);
+  th3bufferAppendByte(pOut, '\'');
 }
 
 /* Surrogates and overlong forms are not UTF-8, and a module could not hold them. */
@@ -91,13 +91,10 @@ static void th3appendTextLiteral(th3buffer *pOut, const char *z, int n) {
   }
   for (i = 0; i < n; i++) {
     int isControl = (unsigned char)z[i] < ' ';
-    if (isQuoted && isControl) th3bufferAppendText(pOut, "'");
+    if (isQuoted && isControl) th3bufferAppendByte(pOut, '\'');
     if (i && (isControl || !isQuoted)) th3bufferAppendText(pOut, "||");
-    if (isControl) {
-      th3bufferFormat(pOut, "char(%d)", z[i]);
-    } else {
-      th3bufferFormat(pOut, "%s%.*s%s", isQuoted ? "" : "'", 1, z + i, z[i] == '\'' ? "'" : "");
-    }
+    if (!isQuoted && !isControl) th3bufferAppendByte(pOut, '\'');
+    th3bufferFormat(pOut, isControl ? "char(%d)" : z[i] == '\'' ? "''" : "%c", z[i]);
     isQuoted = !isControl;
   }
   th3bufferAppendText(pOut, n == 0 ? "''" : isQuoted ? "'" : "");
@@ -158,11 +155,10 @@ static void th3skipEqualValues(th3rows *pRows, const char **pzA, const char **pz
 
 void th3testCheckRows(th3state *p, int iDb, const char *zSql, const char *zRows) {
   th3rows rows = {{0, 0, 0}, 0};
-  th3buffer message = {0, 0, 0};
-  int rc = th3evaluate(p, iDb, zSql, 0, th3appendTypedRow, &rows, &message);
+  int rc = th3evaluate(p, iDb, zSql, 0, 0, th3appendTypedRow, &rows);
   if (rc != SQLITE_OK) {
-    th3bufferFormat(&rows.text, "%s%s, ", rows.text.n ? "\n" : "", th3codeName(rc));
-    th3appendTextLiteral(&rows.text, th3bufferText(&message), message.n);
+    th3bufferFormat(&rows.text, "%s%r, ", rows.text.n ? "\n" : "", rc);
+    th3appendTextLiteral(&rows.text, th3bufferText(&p->message), p->message.n);
   }
   if (th3checkBegins(p)) {
     const char *zGot = th3bufferText(&rows.text), *zGotRest = zGot, *zExpectedRest = zRows;
@@ -172,10 +168,9 @@ void th3testCheckRows(th3state *p, int iDb, const char *zSql, const char *zRows)
       th3errorLines("got", zGot, rows.text.n, (int)(zGotRest - zGot));
     }
   }
-  th3hidden++;
+  th3hide();
   sqlite3_close(rows.reader);
-  th3hidden--;
+  th3unhide();
   th3bufferFree(&rows.text);
-  th3bufferFree(&message);
 }
 #endif

@@ -7,7 +7,7 @@ th3op th3scriptRead(th3cursor *pCursor, int *pLine, th3buffer *pArgument) {
   const th3chunk *pChunk = pCursor->pChunk;
   int at = pCursor->i, line = 0, n = 0, nNumber = 0;
   th3op op = pChunk->z ? (th3op)pChunk->z[at++] : TH3_OP_END;
-  if (pArgument) th3bufferTruncate(pArgument, 0);
+  if (pArgument) th3bufferClear(pArgument);
   while (op != TH3_OP_END) {
     if (at == pChunk->n) {
       pChunk++;
@@ -52,7 +52,7 @@ static int th3scriptConnection(const th3state *p, const char *zArgument) {
 
 static void th3scriptEvaluate(th3state *p, int iDb, int (*xEval)(th3state *, int, const char *)) {
   xEval(p, iDb, th3bufferText(&p->now.input));
-  th3bufferTruncate(&p->now.input, 0);
+  th3bufferClear(&p->now.input);
 }
 
 static void th3scriptCall(th3state *p, th3op op, const char *zIndex) {
@@ -82,13 +82,13 @@ static void th3scriptFile(th3state *p, th3op op, const char *zArgument) {
   th3imageResize(&p->pendingFile, number);
   th3parkConnections(p, z);
   rc = th3fileStore(z, &p->pendingFile);
-  if (rc != SQLITE_OK) th3error(p, "cannot write %s: %s", z, th3codeName(rc));
+  if (rc != SQLITE_OK) th3error(p, "cannot write %s: %r", z, rc);
   th3imageFree(&p->pendingFile);
 }
 
 /* `make --bless` must know of the checks that pass too, to see that configurations agree. */
 static void th3scriptNoteCheck(const th3state *p) {
-  if (p->mode == TH3_MODE_LIVE && p->caseSelection == TH3_SELECT_ALL && th3optionHint("bless", 0)) {
+  if (th3caseCounts(p) && th3optionHint("bless", 0)) {
     th3record("note", "sd", "check", p->line);
   }
 }
@@ -100,11 +100,12 @@ static void th3scriptCheck(th3state *p, th3op op, const char *z) {
     th3testCheckPlan(p, iDb, th3bufferText(&p->now.input), z);
     p->now.isInputSpent = 1;
   } else if (op == TH3_OP_COMPARE) {
-    th3testCheckSame(p, iDb, th3scriptConnection(p, z), th3bufferText(&p->now.input), z[1] != 0);
-    th3bufferTruncate(&p->now.input, 0);
+    th3theSuite.commands.xCompare(p, iDb, th3scriptConnection(p, z), th3bufferText(&p->now.input),
+                                  z[1] != 0);
+    th3bufferClear(&p->now.input);
   } else if (op == TH3_OP_ROWS) {
-    th3testCheckRows(p, iDb, th3bufferText(&p->now.input), z);
-    th3bufferTruncate(&p->now.input, 0);
+    th3theSuite.commands.xRows(p, iDb, th3bufferText(&p->now.input), z);
+    th3bufferClear(&p->now.input);
   } else {
     th3scriptEvaluate(p, iDb, op == TH3_OP_JSON ? th3dbEvalJson : th3dbEval);
     switch (op) {
@@ -135,9 +136,9 @@ static void th3scriptCalls(th3state *p, th3cursor *pNext) {
     *zExpected++ = 0;
     if (op == TH3_OP_EXACT_CALL) {
       th3scriptNoteCheck(p);
-      th3testCheckCall(p, p->now.iDb, zSql, call.z, zExpected);
+      th3theSuite.commands.xExactCall(p, p->now.iDb, zSql, call.z, zExpected);
     } else {
-      th3testCheckCallNear(p, p->now.iDb, zSql, call.z, zExpected, tolerance.z);
+      th3theSuite.commands.xNearCall(p, p->now.iDb, zSql, call.z, zExpected, tolerance.z);
     }
   }
   th3bufferFree(&call);
@@ -152,7 +153,7 @@ static void th3scriptStep(th3state *p, th3op op, const th3cursor *pStep, th3curs
     th3faultAtStep(p, op, pNext);
     break;
   case TH3_OP_SQL:
-    if (p->now.isInputSpent) th3bufferTruncate(&p->now.input, 0);
+    if (p->now.isInputSpent) th3bufferClear(&p->now.input);
     p->now.isInputSpent = 0;
     if (p->now.input.n) {
       th3bufferAppend(&p->now.input, z, p->argument.n);
@@ -172,9 +173,9 @@ static void th3scriptStep(th3state *p, th3op op, const th3cursor *pStep, th3curs
   case TH3_OP_LOG: th3scriptCheck(p, op, z); break;
   case TH3_OP_CALLS: th3scriptCalls(p, pNext); break;
   case TH3_OP_TOLERANCE: p->now.tolerance = *pStep; break;
-  case TH3_OP_RECORD: th3testCheckRecord(p, p->now.iDb, z); break;
-  case TH3_OP_STRESS: th3testStress(p, p->now.iDb, z); break;
-  case TH3_OP_TRACE: th3trace(p, *z == '1'); break;
+  case TH3_OP_RECORD: th3theSuite.commands.xRecord(p, p->now.iDb, z); break;
+  case TH3_OP_STRESS: th3theSuite.commands.xStress(p, p->now.iDb, z); break;
+  case TH3_OP_TRACE: th3theSuite.commands.xTrace(p, *z == '1'); break;
   case TH3_OP_RUN: th3scriptEvaluate(p, th3scriptConnection(p, z), th3dbRun); break;
   case TH3_OP_OPEN:
   case TH3_OP_NEW:

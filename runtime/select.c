@@ -17,13 +17,13 @@ int th3matchesAny(const th3buffer *pPatterns, const char *zId) {
 /* True if a pattern matches the module's id, every case of it, or is its configuration's name. */
 static int th3coversModule(const th3buffer *pPatterns, const char *zId) {
   th3buffer prefix = {0, 0, 0};
-  size_t nConfig = strcspn(zId, ".");
+  int nConfig = (int)strcspn(zId, ".");
   int i, covers = th3matchesAny(pPatterns, zId);
   for (i = 0; i < TH3_LENGTH(pPatterns, const char *) && !covers; i++) {
     const char *zPattern = TH3_ITEMS(pPatterns, const char *)[i];
     if (!prefix.n) th3bufferFormat(&prefix, "%s.", zId);
     covers = (th3endsWith(zPattern, "*") && th3glob(zPattern, th3bufferText(&prefix))) ||
-             (strncmp(zPattern, zId, nConfig) == 0 && !zPattern[nConfig]);
+             th3equalsPart(zPattern, zId, nConfig);
   }
   th3bufferFree(&prefix);
   return covers;
@@ -53,9 +53,10 @@ int th3selectFaultKinds(const char *zCaseId) {
   for (i = 0; i < TH3_PATTERN_COUNT(only); i++) {
     const char *zPattern = TH3_PATTERNS(only)[i], *zAt = strchr(zPattern, '@');
     if (!zAt) continue;
-    th3bufferTruncate(&part, 0);
-    th3bufferAppend(&part, zPattern, (int)(zAt - zPattern));
-    if (zCaseId && !th3glob(th3bufferText(&part), zCaseId)) continue;
+    if (zCaseId &&
+        !th3glob(th3bufferSetFormat(&part, "%.*s", (int)(zAt - zPattern), zPattern), zCaseId)) {
+      continue;
+    }
     for (j = 0; j < TH3_FAULT_KINDS; j++) {
       if (th3globMayExtend(zAt + 1, th3faultNames[j])) kinds |= 1 << j;
     }
@@ -71,7 +72,16 @@ th3selection th3selectCase(const char *zModuleId, const char *zId) {
   return th3selectFaultKinds(zId) ? TH3_SELECT_PART : TH3_SELECT_NONE;
 }
 
-int th3selectFault(const char *zId, int isCaseSelected) {
-  if (th3matchesAny(&th3options.skip, zId)) return 0;
-  return isCaseSelected || th3matchesAny(&th3options.only, zId);
+int th3matchesFault(const th3buffer *pPatterns, const th3state *p) {
+  th3buffer id = {0, 0, 0};
+  int matches =
+      pPatterns->n &&
+      th3matchesAny(pPatterns, th3bufferSetFormat(&id, "%s%s", p->now.id.z, p->faultId.z));
+  th3bufferFree(&id);
+  return matches;
+}
+
+int th3selectFault(const th3state *p) {
+  if (th3matchesFault(&th3options.skip, p)) return 0;
+  return p->caseSelection == TH3_SELECT_ALL || th3matchesFault(&th3options.only, p);
 }

@@ -179,7 +179,7 @@ static const char *th3logicNextWord(const char *z) {
 
 static void th3logicRunQuery(th3state *p, int iDb, const char *zTypes, const char *zSql) {
   const char *zDashes = strstr(zSql, "\n----\n"), *zSort = th3logicNextWord(zTypes);
-  th3buffer *pSql = &p->now.input, message = {0, 0, 0};
+  th3buffer *pSql = &p->now.input;
   th3logicQuery query;
   int rc, nPending = pSql->n;
   th3resultClear(p);
@@ -190,12 +190,12 @@ static void th3logicRunQuery(th3state *p, int iDb, const char *zTypes, const cha
   query.nColumn = -1;
   /* The end of the input buffer is borrowed, to save an allocation for each query. */
   th3bufferAppend(pSql, zSql, zDashes ? (int)(zDashes - zSql) : (int)strlen(zSql));
-  rc = th3evaluateWith(p, iDb, th3bufferText(pSql) + nPending, 0, th3logicPrepared, th3logicRow,
-                       &query, &message);
+  rc =
+      th3evaluate(p, iDb, th3bufferText(pSql) + nPending, 0, th3logicPrepared, th3logicRow, &query);
   if (!th3checkBegins(p)) {
     /* It ran for its effects alone. */
   } else if (rc != SQLITE_OK && (query.nColumn < 0 || th3logicIsBreakdown(rc))) {
-    th3error(p, "the query failed: %s, %s", th3codeName(rc), th3bufferText(&message));
+    th3error(p, "the query failed: %r, %s", rc, p->message.z);
   } else if (query.nColumn != query.nType || query.nType == 0) {
     th3error(p, "the query has %d columns, but the record gives types for %d",
              TH3_MAX(query.nColumn, 0), query.nType);
@@ -204,21 +204,18 @@ static void th3logicRunQuery(th3state *p, int iDb, const char *zTypes, const cha
     if (*zSort == 'v') th3logicSort(&query, 1);
     th3logicCompareAll(p, &query, zDashes ? zDashes + 5 : "\n");
   }
-  th3bufferFree(&message);
   th3bufferTruncate(pSql, nPending);
 }
 
 static void th3logicRunStatement(th3state *p, int iDb, int mustFail, const char *zSql) {
-  th3buffer message = {0, 0, 0};
-  int rc = th3evaluate(p, iDb, zSql, 0, 0, 0, &message);
+  int rc = th3evaluate(p, iDb, zSql, 0, 0, 0, 0);
   if (!th3checkBegins(p)) {
     /* It ran for its effects alone. */
   } else if (rc == SQLITE_OK) {
     if (mustFail) th3error(p, "the statement succeeded, but must fail");
   } else if (!mustFail || th3logicIsBreakdown(rc)) {
-    th3error(p, "the statement failed: %s, %s", th3codeName(rc), th3bufferText(&message));
+    th3error(p, "the statement failed: %r, %s", rc, p->message.z);
   }
-  th3bufferFree(&message);
 }
 
 void th3testCheckRecord(th3state *p, int iDb, const char *zRecord) {

@@ -78,6 +78,10 @@ extern th3layerState th3layer;
 /* While this is not zero, the harness itself is at work: no watcher sees it and no fault strikes. */
 extern int th3hidden;
 
+/* Raise and lower it. */
+void th3hide(void);
+void th3unhide(void);
+
 sqlite3_vfs *th3layerVfs(void);
 void th3layerWatch(th3watchSlot slot, th3watcher xWatch, void *pArg);
 th3watcher th3layerWatcher(th3watchSlot slot, void **ppArg);

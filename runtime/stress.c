@@ -51,8 +51,7 @@ static int th3lastRuling(const char *zList, const char *zWord) {
   int ruling = 0;
   while (*(zList += strspn(zList, " \t,")) != 0) {
     int n = (int)strcspn(zList, " \t,"), isAllowed = *zList == '+';
-    th3bufferTruncate(&pattern, 0);
-    th3bufferAppend(&pattern, zList + isAllowed, n - isAllowed);
+    th3bufferSetFormat(&pattern, "%.*s", n - isAllowed, zList + isAllowed);
     th3lowerCase(&pattern);
     if (th3glob(th3bufferText(&pattern), zWord)) ruling = isAllowed ? '+' : '-';
     zList += n;
@@ -66,17 +65,15 @@ static void th3stressAnnounce(th3state *p, const char *zSql) {
   p->zCall = zSql;
   th3platformProgress();
   th3platformTick();
-  th3record("call", "s", zSql ? zSql : "");
+  th3record("call", "s", zSql);
 }
 
 static void th3stressExecute(th3stress *pStress, const char *zSql) {
-  /* A pragma can set these for the whole process. */
-  th3i64 softLimit = sqlite3_soft_heap_limit64(-1);
-#if SQLITE_VERSION_NUMBER >= 3031000
-  th3i64 hardLimit = sqlite3_hard_heap_limit64(-1);
-#endif
+  th3heapLimits limits;
   sqlite3_stmt *pStmt = 0;
   int i;
+  /* A pragma can set these for the whole process. */
+  th3heapLimitsGet(&limits);
 #ifndef TH3_OMIT_FAULTS
   th3strikeBegin(pStress->p, TH3_PHASE_ARMED, pStress->faults);
   th3strike.point = pStress->point;
@@ -92,10 +89,7 @@ static void th3stressExecute(th3stress *pStress, const char *zSql) {
   th3strikeEnd();
   pStress->nAllocation = th3strike.aSeen[TH3_KIND_OOM];
 #endif
-#if SQLITE_VERSION_NUMBER >= 3031000
-  sqlite3_hard_heap_limit64(hardLimit);
-#endif
-  sqlite3_soft_heap_limit64(softLimit);
+  th3heapLimitsSet(&limits);
 }
 
 static long th3stressHeld(const th3stress *pStress) {
@@ -107,7 +101,7 @@ static long th3stressHeld(const th3stress *pStress) {
 /* Make a call that has been announced. Returns false if it leaks. */
 static int th3stressCall(th3stress *pStress, const char *zSql) {
   long nHeld = th3stressHeld(pStress), nBefore;
-  th3i64 nByteBefore = 0;
+  ptrdiff_t nByteBefore = 0;
   int i;
   for (i = 0; i < TH3_LEAK_REPEATS; i++) {
     nBefore = nHeld;
@@ -118,8 +112,8 @@ static int th3stressCall(th3stress *pStress, const char *zSql) {
     th3platformProgress();
   }
   /* The end of the module need not report it again. */
-  pStress->p->hasLeaked |= th3error(pStress->p, "leaked %lld bytes of memory each time, in %s",
-                                    th3allocator.nByte - nByteBefore, zSql);
+  pStress->p->hasLeaked |= th3error(pStress->p, "leaked %ld bytes of memory each time, in %s",
+                                    (long)(th3allocator.nByte - nByteBefore), zSql);
   return 0;
 }
 
@@ -148,7 +142,7 @@ static void th3stressWalk(th3stress *pStress, const char *zSql, const th3buffer 
     }
   }
   pStress->point = pStress->persists = 0;
-  th3bufferTruncate(&p->faultId, 0);
+  th3bufferClear(&p->faultId);
 }
 #endif
 
@@ -159,7 +153,7 @@ static void th3stressWithFaults(th3stress *pStress, const char *zSql, const th3b
   th3abandon(pStress->p, "this test needs the fault injection that TH3_OMIT_FAULTS leaves out");
 #else
   th3picker picker = {TH3_KIND_OOM, 1, 0, 0, 0};
-  picker.random = th3hashText(th3options.seed, th3bufferText(&pStress->p->now.id));
+  picker.random = th3hashText(th3options.seed, th3runningId(pStress->p));
   th3stressWalk(pStress, zSql, pCounts, &picker);
   th3pickerCounted(pStress->p, &picker);
   th3stressWalk(pStress, zSql, pCounts, &picker);
@@ -199,7 +193,7 @@ static void th3stressPragma(th3stress *pStress, const th3callable *pCallable) {
     pStress->db = connection.db;
     th3stressCalls(pStress, pCallable);
   } else {
-    th3error(p, "cannot make a database for the pragma: %s", th3codeName(rc));
+    th3error(p, "cannot make a database for the pragma: %r", rc);
   }
   th3disconnect(p, &connection);
   th3fileDeleteDatabase(p, TH3_STRESS_FILE);
@@ -251,14 +245,14 @@ static int th3stressHasCrashed(th3state *p) {
   int i;
   for (i = 0; (zHint = th3optionHint("crashed", i)) != 0; i++) {
     int nFault;
-    if (!th3startsWith(zHint, th3bufferText(&p->now.id))) continue;
+    if (!th3startsWith(zHint, th3runningId(p))) continue;
     zHint += p->now.id.n;
     if (*zHint != ' ' && *zHint != '@') continue;
     nFault = (int)strcspn(zHint, " ");
     th3bufferAppend(&p->faultId, zHint, nFault);
     p->caseSelection = TH3_SELECT_ALL;
     if (th3checkBegins(p)) th3error(p, "%s", zHint + nFault + (zHint[nFault] != 0));
-    th3bufferTruncate(&p->faultId, 0);
+    th3bufferClear(&p->faultId);
     return 1;
   }
   return 0;
@@ -269,8 +263,8 @@ static int th3stressBegin(th3stress *pStress, th3callableKind kind, th3selection
   static const char *const azPrefix[TH3_CALLABLE_KINDS] = {"", "table-", "pragma-"};
   th3state *p = pStress->p;
   const char *zId;
-  th3bufferFormat(&p->now.id, ".%s%s", azPrefix[kind], th3bufferText(&pStress->word));
-  zId = th3bufferText(&p->now.id);
+  th3bufferFormat(&p->now.id, ".%s%s", azPrefix[kind], pStress->word.z);
+  zId = th3runningId(p);
   p->caseFailed = 0;
   p->caseSelection = above == TH3_SELECT_ALL && !th3matchesAny(&th3options.skip, zId)
                          ? TH3_SELECT_ALL
@@ -317,13 +311,12 @@ void th3testStress(th3state *p, int iDb, const char *zTaboo) {
   th3selection above = p->caseSelection;
   th3buffer callables = {0, 0, 0};
   th3stress stress;
-  th3i64 nTestBefore = th3total.nTest;
+  unsigned long nTestBefore = th3total.nTest;
   int i, nId = p->now.id.n, hasFailed = p->caseFailed;
   sqlite3 *db = th3dbPointer(p, iDb);
   /* No later case may depend on the calls, so replays and other fault loops can do without them. */
   if (p->mode != TH3_MODE_LIVE || th3mustStop(p)) return;
-  if (above == TH3_SELECT_NONE && th3matchesAny(&th3options.skip, th3bufferText(&p->now.id)))
-    return;
+  if (above == TH3_SELECT_NONE && th3matchesAny(&th3options.skip, th3runningId(p))) return;
   if (!db || !sqlite3_get_autocommit(db)) {
     th3error(p, "--stress needs connection %d to be open, and outside a transaction", iDb);
     return;

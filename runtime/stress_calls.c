@@ -38,9 +38,9 @@ static th3callable *th3callableNamed(const th3listing *pListing, const char *zNa
       return pCallable;
     }
   }
-  pCallable = (th3callable *)th3bufferGrow(pListing->pCallables, (int)sizeof(*pCallable));
+  pCallable = (th3callable *)th3bufferGrowZeroed(pListing->pCallables, (int)sizeof(*pCallable));
   if (!pCallable) return 0;
-  memset(pCallable, 0, sizeof(*pCallable));
+
   pCallable->kind = pListing->kind;
   th3bufferSet(&pCallable->name, zName);
   return pCallable;
@@ -73,12 +73,12 @@ int th3callablesFind(th3state *p, sqlite3 *db, th3buffer *pCallables) {
   th3listing listing;
   int i, rc = SQLITE_OK;
   listing.pCallables = pCallables;
-  th3hidden++;
+  th3hide();
   for (i = 0; i < TH3_CALLABLE_KINDS && rc == SQLITE_OK; i++) {
     listing.kind = (th3callableKind)i;
     rc = sqlite3_exec(db, azSql[i], th3listingRow, &listing, 0);
   }
-  th3hidden--;
+  th3unhide();
   if (rc == SQLITE_OK && pCallables->n) return 1;
   if (rc == SQLITE_OK || rc == SQLITE_ABORT) {
     th3abandon(p, "--stress needs SQLite 3.31.0 or later, without OMIT_INTROSPECTION_PRAGMAS");
@@ -105,9 +105,9 @@ void th3callableQuote(th3buffer *pOut, const th3callable *pCallable) {
     th3bufferAppend(pOut, z, n);
     return;
   }
-  th3bufferAppendText(pOut, "\"");
-  for (; *z; z++) th3bufferFormat(pOut, "%.*s%s", 1, z, *z == '"' ? "\"" : "");
-  th3bufferAppendText(pOut, "\"");
+  th3bufferAppendByte(pOut, '"');
+  for (; *z; z++) th3bufferFormat(pOut, *z == '"' ? "\"\"" : "%c", *z);
+  th3bufferAppendByte(pOut, '"');
 }
 
 /* How many calls to write with one number of arguments. */
@@ -128,14 +128,14 @@ static void th3writeCalls(th3buffer *pOut, const char *zBefore, int nArgument, c
       if (j) th3bufferAppend(pOut, ", ", 2);
       th3bufferAppendText(pOut, th3nonsense[(i + i / n * j) % n]);
     }
-    th3bufferAppend(pOut, zAfter, (int)strlen(zAfter) + 1);
+    th3bufferAppendString(pOut, zAfter);
   }
 }
 
 /* For what does not say how many arguments it takes. */
 static void th3writeAnyCalls(th3buffer *pOut, const char *zBefore, const char *zAfter,
                              th3breadth breadth) {
-  static const int aCount[] = {0, 1, 2, 3, 4, 5, 12};
+  static const unsigned char aCount[] = {0, 1, 2, 3, 4, 5, 12};
   int i;
   for (i = 0; i < TH3_COUNT(aCount); i++) {
     th3writeCalls(pOut, zBefore, aCount[i], zAfter,
@@ -173,9 +173,9 @@ static void th3writeFunctionCalls(th3buffer *pOut, const char *zBefore, const th
 static void th3writePragmaCalls(th3buffer *pOut, const char *zName) {
   th3buffer before = {0, 0, 0};
   int i;
-  th3bufferFormat(pOut, "PRAGMA %s%.*s", zName, 1, "");
+  th3bufferFormat(pOut, "PRAGMA %s%c", zName, 0);
   for (i = 0; i < TH3_PRAGMA_NONSENSE; i++) {
-    th3bufferFormat(pOut, "PRAGMA %s = %s%.*s", zName, th3nonsense[i], 1, "");
+    th3bufferFormat(pOut, "PRAGMA %s = %s%c", zName, th3nonsense[i], 0);
   }
   th3bufferFormat(&before, "SELECT * FROM pragma_%s(", zName);
   for (i = 0; i <= 3; i++) {
@@ -188,7 +188,7 @@ void th3callableCalls(th3buffer *pOut, const th3callable *pCallable) {
   th3buffer before = {0, 0, 0};
   th3bufferSet(&before, pCallable->kind == TH3_CALLABLE_TABLE ? "SELECT * FROM " : "SELECT ");
   th3callableQuote(&before, pCallable);
-  th3bufferAppendText(&before, "(");
+  th3bufferAppendByte(&before, '(');
   if (pCallable->kind == TH3_CALLABLE_FUNCTION) {
     th3writeFunctionCalls(pOut, th3bufferText(&before), &pCallable->forms);
   } else if (pCallable->kind == TH3_CALLABLE_TABLE) {

@@ -74,13 +74,18 @@ typedef struct th3module {
   const th3function *aCall;
 } th3module;
 
+#define TH3_SETTING_FOR_NEW_FILES 1 /* It must leave an existing database alone */
+#define TH3_SETTING_MAY_BE_KEY 2    /* It is the user's SQL, which comes before all else */
+#define TH3_SETTING_READ_WITH 4     /* A database may be unreadable without it */
+#define TH3_SETTING_DECRYPT_WITH 8  /* The same, but only under a cipher */
+
 /* One thing that a configuration does to each new connection. */
 typedef struct th3setting {
   const char *zPragma; /* The pragma's name; null for plain SQL */
   const char *zSql;    /* What to run; null after the last setting */
   const char *zAnswer; /* A glob for what the pragma must then answer on a fresh database */
   const char *zNeeds;  /* A condition; where it fails, the build lacks the feature */
-  int isForNewFiles;   /* True if it must leave an existing database alone */
+  int flags;
 } th3setting;
 
 typedef struct th3limit {
@@ -118,10 +123,26 @@ typedef struct th3config {
   int (*xSetup)(void);
 } th3config;
 
+/*
+** The large commands that few scripts use. The interpreter reaches them only through these, which
+** are null unless a script of the suite has the command, so that the linker can drop the rest.
+*/
+typedef struct th3commands {
+  void (*xRows)(th3state *p, int iDb, const char *zSql, const char *zRows);
+  void (*xCompare)(th3state *p, int iDb, int iReference, const char *zSql, int eachAlone);
+  void (*xExactCall)(th3state *p, int iDb, const char *zSql, const char *zArgs, const char *zText);
+  void (*xNearCall)(th3state *p, int iDb, const char *zSql, const char *zArgs, const char *zNumber,
+                    const char *zTolerance);
+  void (*xRecord)(th3state *p, int iDb, const char *zRecord);
+  void (*xStress)(th3state *p, int iDb, const char *zTaboo);
+  void (*xTrace)(th3state *p, int enable);
+} th3commands;
+
 typedef struct th3suite {
   const th3module *aModule;
   const th3config *aConfig;
   const char *const *azOmitted; /* The SQLITE_OMIT_ macros in force, without SQLITE_ */
+  th3commands commands;
 } th3suite;
 
 extern const th3suite th3theSuite;

@@ -52,9 +52,8 @@ int th3eventRead(const th3buffer *pTrace, int offset, th3event *pEvent) {
 }
 
 /* For `make --trace-file`. src/authoring/trace_file.rs reads the fields. */
-static void th3eventSend(th3state *p, const th3event *pEvent) {
+static void th3eventSend(th3state *p, const th3event *pEvent, int isFirst) {
   th3buffer value = {0, 0, 0};
-  int i;
   if (pEvent->type == SQLITE_INTEGER) {
     th3bufferFormat(&value, "%lld", pEvent->integer);
   } else if (pEvent->type == SQLITE_FLOAT) {
@@ -62,38 +61,34 @@ static void th3eventSend(th3state *p, const th3event *pEvent) {
     sqlite3_snprintf((int)sizeof(z), z, "%!.17g", pEvent->real);
     th3bufferSet(&value, z);
   } else if (pEvent->type == SQLITE_BLOB) {
-    for (i = 0; i < pEvent->nValue; i++) th3appendHex(&value, pEvent->zValue[i]);
+    th3appendHex(&value, pEvent->zValue, pEvent->nValue);
   } else {
     th3bufferAppend(&value, pEvent->zValue, pEvent->nValue);
   }
-  th3record("note", "ssdssdsldddb", "event", th3bufferText(&p->now.id), p->now.trace.n == 0,
-            th3eventKinds[pEvent->kind], pEvent->zName ? pEvent->zName : "", pEvent->iDb,
-            pEvent->zFile ? pEvent->zFile : "", pEvent->start, pEvent->amount, pEvent->rc,
-            pEvent->type, value.n, th3bufferText(&value));
+  th3record("note", "ssdssdsldddb", "event", p->now.id.z, isFirst, th3eventKinds[pEvent->kind],
+            pEvent->zName, pEvent->iDb, pEvent->zFile, pEvent->start, pEvent->amount, pEvent->rc,
+            pEvent->type, value.n, value.z);
   th3bufferFree(&value);
 }
 
 static void th3eventAdd(th3state *p, const th3event *pEvent) {
-  const char *zName = pEvent->zName ? pEvent->zName : "";
-  const char *zFile = pEvent->zFile ? pEvent->zFile : "";
   th3buffer *pTrace = &p->now.trace;
-  int nBefore = pTrace->n, nName = (int)strlen(zName) + 1, nFile = (int)strlen(zFile) + 1;
+  int nBefore = pTrace->n;
   if (p->now.traceState != TH3_TRACE_ON) return;
-  if ((th3i64)nBefore + (th3i64)sizeof(*pEvent) + nName + nFile + pEvent->nValue >=
-      TH3_TRACE_LIMIT) {
+  th3bufferAppend(pTrace, pEvent, (int)sizeof(*pEvent));
+  th3bufferFormat(pTrace, "%s%c%s%c", pEvent->zName, 0, pEvent->zFile, 0);
+  if (pEvent->nValue >= TH3_TRACE_LIMIT - pTrace->n) {
     /* Checks on part of a trace could pass, so the module stops, whichever case is selected. */
     p->now.traceState = TH3_TRACE_OFF;
-    th3abandon(p, "the trace overflowed its %lld bytes: trace less, or raise TH3_TRACE_LIMIT",
-               (th3i64)TH3_TRACE_LIMIT);
-    return;
+    th3abandon(p, "the trace overflowed its %ld bytes: trace less, or raise TH3_TRACE_LIMIT",
+               (long)TH3_TRACE_LIMIT);
+  } else {
+    if (p->mode == TH3_MODE_LIVE && th3optionHint("trace", 0))
+      th3eventSend(p, pEvent, nBefore == 0);
+    th3bufferFormat(pTrace, "%.*s%c", pEvent->nValue, pEvent->zValue, 0);
+    if (!th3outOfMemory) return;
   }
-  if (p->mode == TH3_MODE_LIVE && th3optionHint("trace", 0)) th3eventSend(p, pEvent);
-  th3bufferAppend(pTrace, pEvent, (int)sizeof(*pEvent));
-  th3bufferAppend(pTrace, zName, nName);
-  th3bufferAppend(pTrace, zFile, nFile);
-  th3bufferAppend(pTrace, pEvent->zValue, pEvent->nValue);
-  th3bufferAppend(pTrace, "", 1);
-  if (th3outOfMemory) th3bufferTruncate(pTrace, nBefore);
+  th3bufferTruncate(pTrace, nBefore);
 }
 
 static int th3traceStatement(unsigned type, void *pArg, void *pStmt, void *zSql) {
@@ -143,7 +138,7 @@ static void th3markFunction(sqlite3_context *pContext, int nArg, sqlite3_value *
   /* First, as reading a value can change its encoding. */
   sqlite3_result_value(pContext, apArg[1]);
   if (th3hidden) return;
-  th3hidden++;
+  th3hide();
   th3eventInit(&event, TH3_EVENT_MARK, (const char *)sqlite3_value_text(apArg[0]),
                sqlite3_context_db_handle(pContext));
   event.type = sqlite3_value_type(apArg[1]);
@@ -152,7 +147,7 @@ static void th3markFunction(sqlite3_context *pContext, int nArg, sqlite3_value *
   if (event.type == SQLITE_TEXT) event.zValue = (const char *)sqlite3_value_text(apArg[1]);
   if (event.type == SQLITE_BLOB) event.zValue = (const char *)sqlite3_value_blob(apArg[1]);
   if (event.zValue) event.nValue = sqlite3_value_bytes(apArg[1]);
-  th3hidden--;
+  th3unhide();
   if (event.type == SQLITE_TEXT && !event.zValue) {
     sqlite3_result_error_nomem(pContext);
   } else {
@@ -166,26 +161,34 @@ static void th3traceEquip(th3state *p, sqlite3 *db) {
 #else
   const int flags = SQLITE_UTF8;
 #endif
-  int rc = TH3_LINKED(sqlite3_trace_v2) ? th3traceTableCreate(db) : SQLITE_NOTFOUND;
+  int rc;
+  /* Replay may have gone back to before the module's first --trace. */
+  if (p->now.traceState == TH3_TRACE_UNUSED) return;
+  rc = TH3_LINKED(sqlite3_trace_v2) ? th3traceTableCreate(db) : SQLITE_NOTFOUND;
   if (rc == SQLITE_OK)
     rc = sqlite3_create_function(db, "th3_mark", 2, flags, 0, th3markFunction, 0, 0);
   if (rc == SQLITE_OK) rc = sqlite3_trace_v2(db, SQLITE_TRACE_STMT, th3traceStatement, p);
   if (rc == SQLITE_NOTFOUND) {
     th3abandon(p, "a trace needs an SQLite without OMIT_TRACE and OMIT_VIRTUALTABLE");
   } else if (rc != SQLITE_OK) {
-    th3abandon(p, "cannot set up the trace: %s", th3codeName(rc));
+    th3abandon(p, "cannot set up the trace: %r", rc);
   }
 }
 
+static void th3traceEnd(th3state *p) {
+  p->now.traceState = TH3_TRACE_UNUSED;
+  th3bufferFree(&p->now.trace);
+}
+
 void th3trace(th3state *p, int enable) {
-  int i;
-  th3hidden++;
-  for (i = 0; i < TH3_CONNECTIONS && p->now.traceState == TH3_TRACE_UNUSED; i++) {
-    if (p->aConnection[i].db) th3traceEquip(p, p->aConnection[i].db);
+  static const th3addon addon = {th3traceEquip, th3traceEnd};
+  int isFirst = p->now.traceState == TH3_TRACE_UNUSED;
+  p->now.traceState = TH3_TRACE_OFF;
+  if (isFirst) th3useAddon(p, TH3_ADDON_TRACE, &addon);
+  if (enable) {
+    th3bufferClear(&p->now.trace);
+    p->now.traceState = TH3_TRACE_ON;
   }
-  th3hidden--;
-  if (enable) th3bufferTruncate(&p->now.trace, 0);
-  p->now.traceState = enable ? TH3_TRACE_ON : TH3_TRACE_OFF;
   th3layerWatch(TH3_WATCH_TRACE, th3traceCall, p);
 }
 
@@ -202,10 +205,6 @@ void th3traceMarkText(th3state *p, const char *zName, const char *zValue) {
   th3eventInit(&event, TH3_EVENT_MARK, zName, 0);
   th3eventSetText(&event, zValue);
   th3eventAdd(p, &event);
-}
-
-void th3traceConnect(th3state *p, sqlite3 *db) {
-  if (p->now.traceState != TH3_TRACE_UNUSED) th3traceEquip(p, db);
 }
 
 #else
@@ -227,14 +226,4 @@ void th3traceMarkText(th3state *p, const char *zName, const char *zValue) {
   th3traceMark(p, zName, 0);
 }
 
-void th3traceConnect(th3state *p, sqlite3 *db) {
-  (void)p;
-  (void)db;
-}
-
 #endif
-
-void th3traceModuleEnds(th3state *p) {
-  p->now.traceState = 0;
-  th3bufferFree(&p->now.trace);
-}

@@ -5,7 +5,7 @@ use minijinja::{Environment, UndefinedBehavior, Value, context};
 
 use super::literal::Strings;
 use crate::inputs::builtin;
-use crate::suite::{Action, Config, Module, Slots, Suite, Threading};
+use crate::suite::{Action, Config, Module, Op, Slots, Suite, Threading};
 
 /// Users' text reaches a template only as a value that is already C.
 fn render(template: &str, values: Value) -> String {
@@ -45,11 +45,23 @@ fn module_values(module: &Module, strings: &mut Strings) -> Value {
     }
 }
 
+fn pragma_flags(pragma: &str, is_for_new_files: bool) -> String {
+    let for_reading = match pragma {
+        // Without shared memory, only exclusive locking can read a WAL.
+        "locking_mode" => "TH3_SETTING_READ_WITH",
+        // An encrypted file cannot say what its page size is.
+        "page_size" => "TH3_SETTING_DECRYPT_WITH",
+        _ => "0",
+    };
+    format!("{for_reading}{}", if is_for_new_files { " | TH3_SETTING_FOR_NEW_FILES" } else { "" })
+}
+
 fn config_values(config: &Config, strings: &mut Strings) -> Value {
     let mut settings = Vec::new();
     for (sql, _) in &config.sql {
         let (sql, needs) = (strings.add(sql), strings.add(""));
-        settings.push(context! { pragma => 0, sql, answer => 0, needs, is_for_new_files => 0 });
+        let flags = "TH3_SETTING_MAY_BE_KEY";
+        settings.push(context! { pragma => 0, sql, answer => 0, needs, flags });
     }
     for setting in config.pragmas.values() {
         settings.push(context! {
@@ -57,7 +69,7 @@ fn config_values(config: &Config, strings: &mut Strings) -> Value {
             sql => strings.add(&format!("PRAGMA {} = {}", setting.pragma, setting.value)),
             answer => strings.add(&setting.answer),
             needs => strings.add(format!("!OMIT_PRAGMA {}", setting.needs).trim_end()),
-            is_for_new_files => u8::from(setting.is_for_new_files),
+            flags => pragma_flags(setting.pragma, setting.is_for_new_files),
         });
     }
     let slots =
@@ -91,6 +103,26 @@ fn config_values(config: &Config, strings: &mut Strings) -> Value {
     }
 }
 
+/// The fields of `th3commands`: each command's function, or null if no script has it.
+fn commands(suite: &Suite) -> Vec<&'static str> {
+    let mut is_used = [false; 256];
+    for step in suite.modules.iter().flat_map(|module| &module.steps) {
+        if let Action::Op(op, _) = step.action {
+            is_used[op as usize] = true;
+        }
+    }
+    let functions = [
+        (Op::Rows, "th3testCheckRows"),
+        (Op::Compare, "th3testCheckSame"),
+        (Op::ExactCall, "th3testCheckCall"),
+        (Op::NearCall, "th3testCheckCallNear"),
+        (Op::Record, "th3testCheckRecord"),
+        (Op::Stress, "th3testStress"),
+        (Op::Trace, "th3trace"),
+    ];
+    functions.map(|(op, function)| if is_used[op as usize] { function } else { "0" }).into()
+}
+
 pub fn suite(suite: &Suite) -> String {
     let mut strings = Strings::new("th3suiteText");
     let modules: Vec<Value> =
@@ -103,6 +135,7 @@ pub fn suite(suite: &Suite) -> String {
         modules,
         configs,
         hooks => Serde(std::collections::BTreeSet::from_iter(hooks)),
+        commands => commands(suite),
         omissions => Vec::from_iter(builtin::sqlite_omissions()),
         long_strings => strings.definitions,
     };

@@ -198,7 +198,7 @@ fn defects_of_the_allocator_and_mutexes_are_named() {
             ("size-16-bits", "xSize must give at least"),
             ("size-too-large", "at the size that xSize gives"),
             ("realloc-forgets", "xRealloc must keep the content"),
-            ("realloc-keeps-size", "bytes that xRealloc was asked for"),
+            ("realloc-keeps-size", "bytes asked of xRealloc"),
             ("failed-realloc-wipes", "xRealloc must keep the content, even when it fails"),
             ("rounds-down", "xRoundup must not round down"),
             ("null-roundup", "xRoundup of the allocator must not be NULL"),

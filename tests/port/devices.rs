@@ -139,15 +139,27 @@ fn flash(project: &Project, file: &str, flags: &str) -> u64 {
     project.shell(&script).exits(0).stdout.trim().parse().unwrap()
 }
 
+/// Each command that is linked only where a script has it, but for sqllogictest records.
+const LARGE_COMMANDS: &str = "--testcase a\n--trace 1\n--stress\nSELECT 1;\n--rows\n1\n--end\n\
+    SELECT 1;\n--compare 0\n--cases SELECT ?1\n1 -> 1\n1 ~ 1\n--end";
+
 #[test]
 #[ignore = "needs gcc-arm-none-eabi and libnewlib-arm-none-eabi"]
-fn a_plain_script_takes_24_kib_and_the_parts_of_a_split_fit() {
-    let project = Project::with(&[("plain.test", &script("plain", PLAIN))]);
-    project.shell("th3gen export .; th3gen plain.test > plain.c").exits(0);
-    let plain = flash(&project, "plain.c", "-DTH3_OMIT_ALL");
-    assert!(plain <= 24 << 10, "{plain}");
+fn the_runtime_keeps_to_its_flash_and_the_parts_of_a_split_fit() {
+    let project = Project::with(&[
+        ("plain.test", &script("plain", PLAIN)),
+        ("all/commands.test", &script("commands", LARGE_COMMANDS)),
+        ("all/records.slt", "statement ok\nSELECT 1\n"),
+    ]);
+    project.shell("th3gen export .; th3gen plain.test > plain.c; th3gen all > all.c").exits(0);
+    for (file, flags, kib) in
+        [("plain.c", "-DTH3_OMIT_ALL", 24), ("plain.c", "", 58), ("all.c", "", 71)]
+    {
+        let size = flash(&project, file, flags);
+        assert!(size <= kib << 10, "{file} {flags}: {size}");
+    }
     // What `--max-size` allows for the runtime.
-    let whole = flash(&project, "plain.c", "-fno-function-sections -fno-data-sections");
+    let whole = flash(&project, "all.c", "-fno-function-sections -fno-data-sections");
     assert!(whole <= 112 << 10, "{whole}");
     let parts = project.th3gen("port.rc --max-size 170K --out-dir out").exits(0).stdout;
     assert!(parts.lines().count() > 1);
@@ -213,6 +225,25 @@ fn the_aarch64_preset_passes() {
 #[ignore = "needs gcc-i686-linux-gnu, libc6-dev-i386-cross and qemu-user"]
 fn the_i686_preset_passes() {
     passes_on("i686.rc", "32-bit little-endian");
+}
+
+#[test]
+#[ignore = "needs gcc-i686-linux-gnu, libc6-dev-i386-cross and qemu-user"]
+fn a_wrong_64_bit_division_in_the_compilers_library_is_named() {
+    let division = "typedef unsigned long long u64;
+        long long __divdi3(long long a, long long b) {
+          u64 quotient = (a < 0 ? -(u64)a : (u64)a) / (DIVISOR)(b < 0 ? -(u64)b : (u64)b);
+          return (a < 0) != (b < 0) ? -quotient : quotient;
+        }";
+    let project = Project::with(&[
+        ("right.c", &division.replace("DIVISOR", "u64")),
+        ("narrow.c", &division.replace("DIVISOR", "unsigned")),
+    ]);
+    let words = "make i686.rc lib:modules/port/through_sql/port_integers.test";
+    project.th3gen(&format!("{words} right.c")).passes();
+    project
+        .th3gen(&format!("{words} narrow.c"))
+        .fails_with("64-bit arithmetic is wrong: `SELECT 9223372036854775807 / 4294967297");
 }
 
 #[test]
