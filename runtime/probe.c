@@ -156,7 +156,8 @@ static void th3probeDispatch(sqlite3_context *pContext, int nArg, sqlite3_value 
 }
 
 static void th3probeConnect(th3state *p, sqlite3 *db) {
-  static const th3probeEntry *const apList[] = {th3connectionProbes, th3fileProbes, th3callProbes};
+  static const th3probeEntry *const apList[] = {th3connectionProbes, th3fileProbes, th3callProbes,
+                                                th3opcodeProbes};
   const th3probeEntry *pEntry;
   int i, rc = SQLITE_OK;
   for (i = 0; i < TH3_COUNT(apList); i++) {
@@ -192,6 +193,7 @@ static int th3probeRestoreSorter(th3state *p) {
 
 static void th3probeEnd(th3state *p) {
   th3probeStopWatching();
+  th3probeForgetOpcodes();
   if (th3probe.pendingByte) {
     sqlite3_test_control(SQLITE_TESTCTRL_PENDING_BYTE, (unsigned)th3probe.pendingByte);
   }

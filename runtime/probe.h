@@ -25,7 +25,7 @@ typedef struct th3probeEntry {
 } th3probeEntry;
 
 /* Each list ends with a null xProbe. */
-extern const th3probeEntry th3fileProbes[], th3callProbes[];
+extern const th3probeEntry th3fileProbes[], th3callProbes[], th3opcodeProbes[];
 
 const char *th3argText(const th3probeCall *c, int i);
 int th3argInt(const th3probeCall *c, int i, int otherwise);
@@ -40,5 +40,6 @@ const char *th3probeCodeName(int rc);
 
 /* Forget all rules and recorded calls. */
 void th3probeStopWatching(void);
+void th3probeForgetOpcodes(void);
 
 #endif
