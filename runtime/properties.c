@@ -63,11 +63,24 @@ static void th3propertyAddOption(const char *zOption) {
   if (th3startsWith(zOption, "ENABLE_")) th3propertyAddPart(zOption + 7, n - 7);
 }
 
+/* True for an option that every build reports, or that is known to leave statements' code alone. */
+static int th3isPlainOption(const char *zOption) {
+  const char *z =
+      "ATOMIC_\0COMPILER\0COVERAGE_\0DEBUG\0DEFAULT_\0DIRECT_\0ENABLE_FTS\0ENABLE_MATH\0"
+      "ENABLE_RTREE\0MALLOC_\0MAX_\0MUTEX_\0OMIT_LOAD_\0SYSTEM_\0TEMP_\0THREADSAFE\0";
+  while (*z && !th3startsWith(zOption, z)) z = th3skipStrings(z, 1);
+  return *z != 0;
+}
+
 void th3propertiesOfLibrary(void) {
   const char *zOption;
-  int i;
+  int i, isPlain = th3compileOption(0) != 0;
   th3bufferClear(&th3properties);
-  for (i = 0; (zOption = th3compileOption(i)) != 0; i++) th3propertyAddOption(zOption);
+  for (i = 0; (zOption = th3compileOption(i)) != 0; i++) {
+    th3propertyAddOption(zOption);
+    isPlain &= th3isPlainOption(zOption);
+  }
+  if (isPlain) th3propertyAdd("PLAIN_BUILD");
   for (i = 0; th3theSuite.azOmitted[i]; i++) th3propertyAdd(th3theSuite.azOmitted[i]);
   if (sqlite3_threadsafe()) th3propertyAdd("THREADSAFE");
 #ifdef TH3_POSIX
