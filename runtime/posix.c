@@ -167,6 +167,14 @@ TH3_SANITIZER_OPTIONS(__asan_default_options)
 TH3_SANITIZER_OPTIONS(__msan_default_options)
 TH3_SANITIZER_OPTIONS(__tsan_default_options)
 TH3_SANITIZER_OPTIONS(__ubsan_default_options)
+
+/* SQLite's sorter shares two hints with its workers and takes no lock: bDone and typeMask. */
+__attribute__((weak)) const char *__tsan_default_suppressions(void);
+const char *__tsan_default_suppressions(void) {
+  return "race_top:vdbeSorterFlushThread\nrace_top:vdbeIncrPopulateThread\n"
+         "race_top:vdbePmaReaderBgIncrInit\nrace_top:vdbeSorterGetCompare\nrace_top:"
+         "vdbeSorterSort\n";
+}
 #endif
 
 #endif

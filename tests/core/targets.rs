@@ -58,3 +58,26 @@ fn valgrind_lays_a_finding_to_its_test() {
     project.th3gen("make lib:modules/sql/result_format.test --valgrind").passes();
     project.th3gen("make m.test --valgrind").fails_with("c1.m.unset: crashed");
 }
+
+#[test]
+#[ignore = "needs ThreadSanitizer"]
+fn a_race_under_the_sorters_workers_is_found_and_the_sorters_own_are_not() {
+    let collation = "static int calls;
+        static int racy(void *unused, int n, const void *a, int m, const void *b) {
+          calls++;
+          return n == m ? memcmp(a, b, n) : n - m;
+        }";
+    let sort = r#"th3useShortSortRuns(p); th3testBegin(p, "sort");
+        sqlite3_create_collation(th3dbPointer(p, 0), "racy", SQLITE_UTF8, 0, racy);
+        th3dbRun(p, 0, "PRAGMA threads = 3; PRAGMA cache_size = 2;"
+          "WITH c(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM c LIMIT 9000)"
+          "SELECT i FROM c ORDER BY hex(i) COLLATE racy");
+        th3testCheckInt(p, 1, calls > 0);"#;
+    let sound = sort.replace(" COLLATE racy", "").replace("calls > 0", "1 - calls");
+    let project = Project::with(&[
+        ("a.test", &c_module("a", collation, sort)),
+        ("b.test", &c_module("b", collation, &sound)),
+    ]);
+    project.th3gen("make a.test -fsanitize=thread").fails_with("c1.a.sort: crashed");
+    project.th3gen("make b.test -fsanitize=thread").passes();
+}
