@@ -11,10 +11,12 @@ static th3buffer th3watchedOpcodes;
 void th3probeForgetOpcodes(void) { th3bufferFree(&th3watchedOpcodes); }
 
 static int th3probeChooseOpcodes(const th3probeCall *c) {
-  char *z;
+  int i;
   th3bufferTruncate(&th3watchedOpcodes, 0);
   th3bufferFormat(&th3watchedOpcodes, " %s ", th3argText(c, 0));
-  for (z = th3watchedOpcodes.z; z && (z = strchr(z, '\n')) != 0;) *z = ' ';
+  for (i = 0; i < th3watchedOpcodes.n; i++) {
+    if (th3watchedOpcodes.z[i] == '\n') th3watchedOpcodes.z[i] = ' ';
+  }
   return SQLITE_OK;
 }
 
