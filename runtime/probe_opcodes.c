@@ -5,15 +5,14 @@
 
 #ifndef TH3_OMIT_DAMAGE
 
-/* The names that th3_watch() was given, each between two spaces. */
+/* The names that th3_watch() was given, which spaces set apart. */
 static th3buffer th3watchedOpcodes;
 
 void th3probeForgetOpcodes(void) { th3bufferFree(&th3watchedOpcodes); }
 
 static int th3probeChooseOpcodes(const th3probeCall *c) {
   int i;
-  th3bufferTruncate(&th3watchedOpcodes, 0);
-  th3bufferFormat(&th3watchedOpcodes, " %s ", th3argText(c, 0));
+  th3bufferSet(&th3watchedOpcodes, th3argText(c, 0));
   for (i = 0; i < th3watchedOpcodes.n; i++) {
     if (th3watchedOpcodes.z[i] == '\n') th3watchedOpcodes.z[i] = ' ';
   }
@@ -27,8 +26,8 @@ static int th3probeOpcodes(const th3probeCall *c) {
       sqlite3_prepare_v2(c->db, th3format(c->p, "EXPLAIN %s", th3argText(c, 0)), -1, &pStmt, 0);
   while (pStmt && sqlite3_step(pStmt) == SQLITE_ROW) {
     const char *zName = (const char *)sqlite3_column_text(pStmt, 1);
-    if (strstr(th3bufferText(&th3watchedOpcodes), th3format(c->p, " %s ", zName))) {
-      th3bufferFormat(&list, "%s%s", list.n ? " " : "", zName);
+    if (zName && th3hasWord(th3bufferText(&th3watchedOpcodes), zName, (int)strlen(zName))) {
+      th3resultAppendText(&list, zName, 0);
     }
   }
   if (pStmt) rc = sqlite3_finalize(pStmt);
